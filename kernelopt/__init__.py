@@ -1,0 +1,36 @@
+"""Tune kernel machines (SVM, LS-SVM, RVM) quickly, with pluggable optimizers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kernelopt.comparison import compare
+    from kernelopt.forecasting import Forecaster
+    from kernelopt.learners import LSSVC, LSSVR, RVC, RVR, SVC, SVR
+    from kernelopt.search import KernelSearchCV, minimize
+    from kernelopt.storage import load, save
+
+__version__ = "0.1.0"
+__all__ = [
+    "LSSVC", "LSSVR", "RVC", "RVR", "SVC", "SVR", "Forecaster", "KernelSearchCV", "compare", "load", "minimize", "save",
+]  # fmt: skip
+
+# Names load on first use, so that `kernelopt --help` does not wait for scikit-learn and numba.
+_HOMES = {
+    "KernelSearchCV": "search",
+    "minimize": "search",
+    "compare": "comparison",
+    "Forecaster": "forecasting",
+    "save": "storage",
+    "load": "storage",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'kernelopt' has no attribute {name!r}")
+    return getattr(import_module(f"kernelopt.{_HOMES.get(name, 'learners')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

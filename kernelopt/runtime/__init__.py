@@ -1,0 +1,1 @@
+"""How work runs: compilation, interruption, BLAS threads and memory."""

@@ -1,0 +1,62 @@
+"""In-place BLAS and LAPACK calls that release the GIL, which SciPy's own wrappers hold.
+
+Arrays are C-ordered. LAPACK reads them transposed, so its upper triangle is the lower one here.
+"""
+
+import ctypes
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numba.extending import get_cython_function_address
+
+
+@cache
+def _routine(library: str, name: str, n_arguments: int) -> Callable[..., None]:
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(address)
+
+
+def _call(library: str, name: str, like: np.ndarray, *arguments: object) -> None:
+    """Call the routine of `like`'s precision, with every argument by reference as Fortran wants."""
+    prefix, real = ("s", ctypes.c_float) if like.dtype == np.float32 else ("d", ctypes.c_double)
+    pointers: list[object] = []
+    for argument in arguments:
+        if isinstance(argument, np.ndarray):
+            pointers.append(argument.ctypes.data)
+        elif isinstance(argument, int):
+            pointers.append(ctypes.byref(ctypes.c_int(argument)))
+        elif isinstance(argument, float):
+            pointers.append(ctypes.byref(real(argument)))
+        else:
+            pointers.append(argument)
+    _routine(library, prefix + name, len(pointers))(*pointers)
+
+
+def _succeeds(name: str, matrix: np.ndarray, *arguments: object) -> bool:
+    info = ctypes.c_int()
+    _call("lapack", name, matrix, *arguments, ctypes.byref(info))
+    return info.value == 0
+
+
+def cholesky(matrix: np.ndarray) -> bool:
+    """Overwrite the lower triangle with L, where matrix = L Lᵀ. False if it is not positive definite."""
+    n = len(matrix)
+    return _succeeds("potrf", matrix, b"U", n, matrix, n)
+
+
+def cholesky_solve(factor: np.ndarray, rows: np.ndarray) -> None:
+    """Overwrite each row r of `rows`, shape (k, n), with (L Lᵀ)⁻¹ r."""
+    n = len(factor)
+    if len(rows) > 2:
+        _succeeds("potrs", factor, b"U", n, len(rows), factor, n, rows, n)
+        return
+    for row in rows:  # the matrix routine repacks the whole factor, which costs more than two passes over it
+        for transpose in (b"T", b"N"):
+            _call("blas", "trsv", factor, b"U", transpose, b"N", n, factor, n, row, 1)
+
+
+def cholesky_invert(factor: np.ndarray) -> None:
+    """Overwrite L with the lower triangle of (L Lᵀ)⁻¹."""
+    n = len(factor)
+    _succeeds("potri", factor, b"U", n, factor, n)
