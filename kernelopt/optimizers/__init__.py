@@ -1,0 +1,29 @@
+"""Search strategies. Each proposes batches of points in the unit cube and never sees the objective."""
+
+from typing import Any
+
+from kernelopt.optimizers.base import BatchOptimizer, Optimizer, Run, default_budget
+from kernelopt.optimizers.grid import Grid
+from kernelopt.optimizers.random import Random
+
+__all__ = ["BatchOptimizer", "Grid", "Optimizer", "Random", "Run", "default_budget", "optimizer_from"]
+
+
+def optimizer_from(optimizer: Any) -> Optimizer:
+    """The optimizer of this name with its default settings, or the given object if it has a `start` method."""
+    exported = {name.lower(): globals()[name] for name in __all__}
+    named = {
+        name: kind
+        for name, kind in exported.items()
+        if isinstance(kind, type) and Optimizer in kind.__mro__ and not getattr(kind, "__abstractmethods__", None)
+    }
+    if isinstance(optimizer, str) and optimizer.lower() in named:
+        return named[optimizer.lower()]()
+    if isinstance(optimizer, type):
+        raise ValueError(f"optimizer must be an instance, not a class. Write {optimizer.__name__}().")
+    if callable(getattr(optimizer, "start", None)):
+        return optimizer
+    raise ValueError(
+        f"Unknown optimizer {optimizer!r}. Choose one of {', '.join(sorted(named))}, "
+        "or pass an object with a method start(space, budget, rng)."
+    )

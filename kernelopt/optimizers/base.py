@@ -1,0 +1,95 @@
+"""The interface between an optimizer and the loop that evaluates its points."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from numbers import Integral
+from typing import Protocol
+
+import numpy as np
+
+from kernelopt.space import Space
+from kernelopt.space.dimension import is_number
+
+# An algorithm written as a loop: `scores = yield points`.
+Batches = Generator[np.ndarray, np.ndarray, None]
+
+
+class Run(Protocol):
+    """One search in progress. The loop calls `ask` and `tell` in turn."""
+
+    def ask(self) -> np.ndarray:
+        """The next points, of shape (n_points, n_dims), in the unit cube. No points means that the run is over.
+
+        A candidate that was asked for before is answered from memory and costs no budget.
+        """
+
+    def tell(self, scores: np.ndarray) -> None:
+        """Take the scores of the last batch, of shape (n_points,). Greater is better, and a failure is −inf."""
+
+
+class Optimizer(ABC):
+    """The settings of a search strategy. All that changes during a search belongs to its `Run`."""
+
+    @abstractmethod
+    def start(self, space: Space, budget: int, rng: np.random.Generator) -> Run:
+        """Begin a search of about `budget` distinct candidates, which depends only on `rng` and the scores."""
+
+    def default_budget(self, space: Space) -> int:
+        """The number of candidates to evaluate when the user names none."""
+        return _budget_for(space)
+
+
+class BatchOptimizer(Optimizer):
+    """An optimizer written as one generator, which yields batches of points and is sent their scores."""
+
+    @abstractmethod
+    def batches(self, space: Space, budget: int, rng: np.random.Generator) -> Batches:
+        """Run the algorithm, with ``scores = yield points`` wherever it needs scores."""
+
+    def start(self, space: Space, budget: int, rng: np.random.Generator) -> Run:
+        return _GeneratorRun(_only_point(space) if space.size == 1 else self.batches(space, budget, rng), space.n_dims)
+
+
+class _GeneratorRun:
+    def __init__(self, batches: Batches, n_dims: int) -> None:
+        self._batches = batches
+        self._n_dims = n_dims
+        self._scores: np.ndarray | None = None
+
+    def ask(self) -> np.ndarray:
+        try:
+            points = next(self._batches) if self._scores is None else self._batches.send(self._scores)
+        except StopIteration:
+            return np.empty((0, self._n_dims))
+        return np.array(points, dtype=float)
+
+    def tell(self, scores: np.ndarray) -> None:
+        self._scores = np.array(scores, dtype=float)
+
+
+def _only_point(space: Space) -> Batches:
+    yield np.full((1, space.n_dims), 0.5)
+
+
+def default_budget(optimizer: object, space: Space) -> int:
+    """The optimizer's own default budget or, if it has only `start`, one that suits the space."""
+    return optimizer.default_budget(space) if hasattr(optimizer, "default_budget") else _budget_for(space)
+
+
+def _budget_for(space: Space) -> int:
+    n_free = sum(axis.dimension.n_coordinates for axis in space.axes if axis.dimension.size != 1)
+    budget = min(max(30 * n_free, 30), 300)
+    return min(budget, space.size or budget)
+
+
+def check_count(name: str, value: object, minimum: int) -> None:
+    """Refuse a setting that is not a whole number of at least `minimum`."""
+    if not (is_number(value) and isinstance(value, Integral) and int(value) >= minimum):
+        raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+
+
+def check_between(name: str, value: float, low: float, high: float) -> None:
+    """Refuse a setting that is not a number from `low` to `high`."""
+    if not (is_number(value) and math.isfinite(value) and low <= value <= high):
+        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")

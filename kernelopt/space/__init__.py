@@ -1,0 +1,11 @@
+"""What a search may vary, and the one mapping between the unit cube and parameters."""
+
+from kernelopt.space.axis import Axis, Condition
+from kernelopt.space.choice import Choice
+from kernelopt.space.dimension import Dimension
+from kernelopt.space.hints import Hints
+from kernelopt.space.ranges import Integer, LogUniform, Uniform
+from kernelopt.space.simplex import Simplex
+from kernelopt.space.space import Space
+
+__all__ = ["Axis", "Choice", "Condition", "Dimension", "Hints", "Integer", "LogUniform", "Simplex", "Space", "Uniform"]
