@@ -1,0 +1,72 @@
+"""The end of a series, and its forecast."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kernelopt.plots import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def plot_forecast(
+    history: Any,
+    forecast: Any,
+    *,
+    dates: Any = None,
+    actual: Any = None,
+    name: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a forecast after the last part of its series: five horizons of it, and at least 60 values.
+
+    Parameters
+    ----------
+    history : array-like of shape (n_samples,)
+    forecast : array-like of shape (horizon,), or table
+        A table, such as `Forecaster.forecast` gives, has `prediction`, and may have `lower`, `upper` and `persistence`.
+    dates : array-like of shape (n_samples + horizon,), optional
+        The dates or numbers of the history and then of the forecast.
+    actual : array-like of shape (horizon,), optional
+        What came to pass.
+    name : str, optional
+        The label of the vertical axis.
+    ax : matplotlib Axes, optional
+    """
+    past = np.asarray(history, float)
+    table = forecast if hasattr(forecast, "keys") and "prediction" in forecast else {"prediction": forecast}
+    horizon = len(table["prediction"])
+    times = np.arange(len(past) + horizon) if dates is None else np.asarray(dates)
+    if len(times) != len(past) + horizon:
+        raise ValueError(
+            f"There are {len(times)} dates, but {len(past)} past values and {horizon} steps need one each."
+        )
+    shown = min(len(past), max(60, 5 * horizon))
+    ahead = times[len(past) - 1 :]
+
+    def from_last_value(values: Any) -> np.ndarray:
+        return np.concatenate([past[-1:], np.asarray(values, float)])
+
+    ax = style.axes(ax)
+    ax.plot(times[len(past) - shown : len(past)], past[-shown:], color="black", lw=1, label="Observed")
+    if actual is not None:
+        ax.plot(ahead[1:], actual, ".", color="black", zorder=3, label="Actual")
+    ax.plot(ahead, from_last_value(table["prediction"]), color=style.BLUE, lw=2.2, label="Forecast")
+    if "lower" in table:
+        lower, upper = from_last_value(table["lower"]), from_last_value(table["upper"])
+        ax.fill_between(ahead, lower, upper, color=style.BLUE, alpha=0.2, lw=0, label="Interval")
+    if "persistence" in table:
+        ax.plot(ahead, from_last_value(table["persistence"]), "--", color=style.VERMILION, lw=1.2, label="Persistence")
+    ax.axvline(ahead[0], color=style.GREY, lw=0.6, linestyle=":")
+    if times.dtype.kind in "iuf":
+        ax.set_xlabel("Step" if dates is None else "Time")
+    else:
+        from matplotlib.dates import ConciseDateFormatter
+
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    ax.set_ylabel(style.literal(name or "Value"))
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize="small", borderaxespad=0)
+    return ax

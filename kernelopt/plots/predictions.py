@@ -1,0 +1,65 @@
+"""Predictions against what was observed, for numbers and for classes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kernelopt.plots import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def plot_predictions(actual: Any, predicted: Any, *, name: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw predicted against actual values, around the line on which they are equal.
+
+    Parameters
+    ----------
+    actual, predicted : array-like of shape (n_samples,)
+    name : str, optional
+        What was predicted, for the axis labels.
+    ax : matplotlib Axes, optional
+    """
+    x, y = np.ravel(actual), np.ravel(predicted)
+    if len(x) != len(y):
+        raise ValueError(f"There are {len(x)} actual values and {len(y)} predictions. Give one of each for every row.")
+    ax = style.axes(ax)
+    crowded = len(x) > 1000
+    ax.scatter(x, y, s=6 if crowded else 16, color=style.BLUE, alpha=0.3 if crowded else 0.65, lw=0, rasterized=crowded)
+    ends = [min(x.min(), y.min()), max(x.max(), y.max())]
+    ax.plot(ends, ends, "--", color="black", lw=1, label="Perfect prediction")
+    suffix = "" if name is None else f" {style.literal(name)}"
+    ax.set(xlabel=f"Actual{suffix}", ylabel=f"Predicted{suffix}", aspect="equal")
+    ax.legend(loc="upper left", frameon=False)
+    return ax
+
+
+def plot_confusion(actual: Any, predicted: Any, *, ax: Axes | None = None) -> Axes:
+    """Count the rows of each actual and predicted class. Shades are shares of the actual class, so rare ones show.
+
+    Parameters
+    ----------
+    actual, predicted : array-like of shape (n_samples,)
+    ax : matplotlib Axes, optional
+    """
+    from sklearn.metrics import confusion_matrix
+    from sklearn.utils.multiclass import unique_labels
+
+    classes = unique_labels(actual, predicted)
+    counts = confusion_matrix(actual, predicted, labels=classes)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax = style.axes(ax)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    size = min(10, 150 / len(classes))
+    for row, column in np.argwhere((counts > 0) | (len(classes) <= 6)):
+        ink = "white" if shares[row, column] > 0.6 else "black"
+        ax.text(column, row, str(counts[row, column]), ha="center", va="center", color=ink, fontsize=0.9 * size)
+    names = [style.literal(label) for label in classes]
+    crowded = len(names) * max(map(len, names)) > 36
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    ax.set_xticks(range(len(names)), names, fontsize=size, **slant)
+    ax.set_yticks(range(len(names)), names, fontsize=size)
+    ax.set(xlabel="Predicted class", ylabel="Actual class")
+    return ax
