@@ -2,11 +2,33 @@
 
 from typing import Any
 
+from kernelopt.optimizers.auto import Auto
 from kernelopt.optimizers.base import BatchOptimizer, Optimizer, Run, default_budget
+from kernelopt.optimizers.cmaes import CMAES
+from kernelopt.optimizers.ga import GA
 from kernelopt.optimizers.grid import Grid
+from kernelopt.optimizers.optuna import Optuna
+from kernelopt.optimizers.pso import PSO
+from kernelopt.optimizers.qga import QGA
+from kernelopt.optimizers.qpso import QPSO
 from kernelopt.optimizers.random import Random
 
-__all__ = ["BatchOptimizer", "Grid", "Optimizer", "Random", "Run", "default_budget", "optimizer_from"]
+__all__ = [
+    "CMAES",
+    "GA",
+    "PSO",
+    "QGA",
+    "QPSO",
+    "Auto",
+    "BatchOptimizer",
+    "Grid",
+    "Optimizer",
+    "Optuna",
+    "Random",
+    "Run",
+    "default_budget",
+    "optimizer_from",
+]
 
 
 def optimizer_from(optimizer: Any) -> Optimizer:
@@ -16,7 +38,7 @@ def optimizer_from(optimizer: Any) -> Optimizer:
         name: kind
         for name, kind in exported.items()
         if isinstance(kind, type) and Optimizer in kind.__mro__ and not getattr(kind, "__abstractmethods__", None)
-    }
+    } | {"tpe": Optuna}
     if isinstance(optimizer, str) and optimizer.lower() in named:
         return named[optimizer.lower()]()
     if isinstance(optimizer, type):

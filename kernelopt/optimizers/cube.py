@@ -1,0 +1,25 @@
+"""Ways to place points in the unit cube, shared by the optimizers."""
+
+import numpy as np
+
+from kernelopt.space import Space
+
+
+def latin_hypercube(n_points: int, n_dims: int, rng: np.random.Generator) -> np.ndarray:
+    """Random points that fill each of `n_points` equal strips of every coordinate once."""
+    strips = rng.permuted(np.tile(np.arange(n_points), (n_dims, 1)), axis=1).T
+    return (strips + rng.random((n_points, n_dims))) / n_points
+
+
+def reflect(points: np.ndarray) -> np.ndarray:
+    """Mirror points back into the cube. Clipping would freeze a coordinate once a whole swarm sits on the bound."""
+    return 1 - np.abs(points % 2 - 1)
+
+
+def unordered_coordinates(space: Space) -> np.ndarray:
+    """A mask of the coordinates along which a small step means nothing, such as a choice of kernels."""
+    mask = np.zeros(space.n_dims, dtype=bool)
+    mask[:1] = space.selector is not None
+    for axis in space.axes:
+        mask[axis.coordinates] = not axis.dimension.ordered
+    return mask

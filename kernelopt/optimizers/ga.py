@@ -1,0 +1,95 @@
+"""A real-coded genetic algorithm on DEAP's operators."""
+
+import itertools
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import FunctionType
+
+import numpy as np
+
+from kernelopt.optimizers.base import Batches, check_between, check_count
+from kernelopt.optimizers.cube import latin_hypercube, reflect, unordered_coordinates
+from kernelopt.optimizers.population import PopulationOptimizer
+from kernelopt.space import Space
+
+BLEND = 0.5  # how far past its parents a child may lie, as a share of the distance between them
+FIRST_SIGMA, LAST_SIGMA = 0.2, 0.03
+
+
+@dataclass(frozen=True)
+class GA(PopulationOptimizer):
+    """Tournament selection, blend crossover, Gaussian mutation that narrows over the budget, and elitism.
+
+    Parameters
+    ----------
+    population_size : int, optional
+        The number of individuals. By default 0.7·√budget, from 5 to 40.
+    crossover_rate : float
+        The probability that two parents are blended.
+    mutation_rate : float, optional
+        The probability that a gene mutates. By default one gene of an individual does, on average.
+    tournament_size : int
+        The number of individuals that compete to become a parent.
+    n_elites : int
+        The number of best individuals that pass unchanged into the next generation, at most all but one.
+    """
+
+    crossover_rate: float = 0.9
+    mutation_rate: float | None = None
+    tournament_size: int = 3
+    n_elites: int = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_between("crossover_rate", self.crossover_rate, 0, 1)
+        if self.mutation_rate is not None:
+            check_between("mutation_rate", self.mutation_rate, 0, 1)
+        check_count("tournament_size", self.tournament_size, 1)
+        check_count("n_elites", self.n_elites, 0)
+
+    def batches(self, space: Space, budget: int, rng: np.random.Generator) -> Batches:
+        from deap import tools
+
+        private = random.Random(int(rng.integers(2**63)))
+        select, mate, mutate = (
+            _drawing_from(private, op) for op in (tools.selTournament, tools.cxBlend, tools.mutGaussian)
+        )
+        size, _ = self._plan(budget)
+        n_elites = min(self.n_elites, size - 1)
+        n_children = size - n_elites
+        mutation_rate = 1 / space.n_dims if self.mutation_rate is None else self.mutation_rate
+        unordered = unordered_coordinates(space)
+
+        points = latin_hypercube(size, space.n_dims, rng)
+        population = list(map(_Individual, points.tolist(), (yield points)))
+        for spent in itertools.count(size, n_children):
+            sigma = FIRST_SIGMA * (LAST_SIGMA / FIRST_SIGMA) ** min(spent / budget, 1)
+            sigmas = np.where(unordered, 1.0, sigma).tolist()
+            parents = select(population, n_children, self.tournament_size)
+            children = [list(parent) for parent in parents]
+            for first, second in zip(children[::2], children[1::2], strict=False):
+                if first != second and private.random() < self.crossover_rate:
+                    mate(first, second, BLEND)
+            for child, parent in zip(children, parents, strict=True):
+                # A copy of its parent would waste its place in the generation.
+                mutate(child, 0.0, sigmas, 1.0 if child == parent and mutation_rate else mutation_rate)
+            points = reflect(np.array(children))
+            elites = tools.selBest(population, n_elites)
+            population = [*map(_Individual, points.tolist(), (yield points)), *elites]
+
+
+class _Individual(list):
+    def __init__(self, genes: list[float], fitness: float) -> None:
+        super().__init__(genes)
+        self.fitness = fitness
+
+
+def _drawing_from(generator: random.Random, operator: FunctionType) -> Callable:
+    """A copy of a DEAP operator that draws from `generator`, where the original draws from the global state."""
+    namespace = {**operator.__globals__, "random": generator}
+    # Operators call their neighbours, as selTournament calls selRandom, so the whole module is rebuilt.
+    for name, member in operator.__globals__.items():
+        if isinstance(member, FunctionType) and member.__globals__ is operator.__globals__:
+            namespace[name] = FunctionType(member.__code__, namespace, name, member.__defaults__, member.__closure__)
+    return namespace[operator.__name__]
