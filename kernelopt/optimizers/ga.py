@@ -72,8 +72,10 @@ class GA(PopulationOptimizer):
                 if first != second and private.random() < self.crossover_rate:
                     mate(first, second, BLEND)
             for child, parent in zip(children, parents, strict=True):
-                # A copy of its parent would waste its place in the generation.
-                mutate(child, 0.0, sigmas, 1.0 if child == parent and mutation_rate else mutation_rate)
+                mutate(child, 0.0, sigmas, mutation_rate)
+                if child == parent and mutation_rate:  # a copy would waste its place in the generation
+                    gene = private.randrange(len(child))
+                    child[gene] += private.gauss(0.0, sigmas[gene])
             points = reflect(np.array(children))
             elites = tools.selBest(population, n_elites)
             population = [*map(_Individual, points.tolist(), (yield points)), *elites]

@@ -2,6 +2,7 @@
 
 import copy
 import importlib.util
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +47,9 @@ class Optuna(BatchOptimizer):
         if callable(sampler):
             sampler = sampler(seed=int(rng.integers(2**32)))
         else:
-            sampler = copy.deepcopy(sampler)
+            # The genetic samplers hold a lock, which cannot be copied.
+            locks = [member for member in vars(sampler).values() if isinstance(member, type(threading.Lock()))]
+            sampler = copy.deepcopy(sampler, {id(lock): threading.Lock() for lock in locks})
             _reseed(sampler, rng)
         # create_study would announce the study on standard error.
         verbosity = optuna.logging.get_verbosity()
