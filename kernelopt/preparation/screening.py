@@ -1,0 +1,56 @@
+"""Recognise columns that teach nothing about new rows, or that would give the answer away."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from kernelopt.tables.text import fold
+
+_IDENTIFIER_WORDS = re.compile(
+    r"(.*[ _.-])?(id|uuid|no\.?|nr\.?|#)|id[ _.-].*|index|idx|row|key|unnamed: \d+"
+    r"|(serial|sample|specimen|record|patient|case|run|row)([ _.-]?(id|num|number))?"
+)
+
+
+def is_missing(values: np.ndarray) -> np.ndarray:
+    """Numbers are missing as NaN, and text as ""."""
+    return values == "" if values.dtype == object else np.isnan(values)
+
+
+def is_identifier(name: str, values: np.ndarray) -> bool:
+    """Text that hardly ever repeats, whole numbers that count the rows, or those that are named as identifiers."""
+    present = values[~is_missing(values)]
+    if values.dtype == object:
+        counts = pd.Series(present).value_counts()
+        return counts[counts > 1].sum() <= len(present) / 5
+    if (present % 1 != 0).any():
+        return False
+    distinct = np.unique(present)
+    if _IDENTIFIER_WORDS.fullmatch(fold(name)) or re.search(r"[a-z](Id|ID)$", name):
+        return len(distinct) > 0.9 * len(present)
+    counts_up = len(distinct) >= 10 and (np.diff(distinct) == 1).mean() > 0.9
+    return bool(counts_up and len(distinct) > 0.95 * len(present))
+
+
+def copies_target(values: np.ndarray, y: np.ndarray, task: str) -> bool:
+    """The target again: in other units for a regression, under other labels for classes."""
+    present = ~is_missing(values)
+    values, y = values[present], y[present]
+    if len(y) < 5 or (values == values[0]).all() or (y == y[0]).all():
+        return False
+    if task == "regression" and values.dtype != object:
+        return bool(1 - np.corrcoef(values, y)[0, 1] ** 2 < 1e-6)
+    n_values = len(pd.unique(values))
+    return n_values == len(pd.unique(y)) and n_values <= len(y) / 2 and _decides(values, y)
+
+
+def marks_batches(values: np.ndarray, y: np.ndarray) -> bool:
+    """Whether each of a column's few values has one class only, as the number of a recording or a patient would."""
+    return len(pd.unique(values)) <= len(y) / 10 and _decides(values, y)
+
+
+def _decides(values: np.ndarray, y: np.ndarray) -> bool:
+    codes = pd.factorize(values, use_na_sentinel=False)[0]
+    first_rows = np.unique(codes, return_index=True)[1]
+    return bool((y[first_rows][codes] == y).all())

@@ -1,0 +1,73 @@
+"""Numbers as people type them: either decimal mark, grouped thousands, signs and currency."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from kernelopt.tables.text import MISSING_TEXT, cell_text
+
+MISSING_NUMBER = {text.casefold() for text in MISSING_TEXT} | {
+    "none", "nil", "missing", "n.a.", "n.a", "n.d.", "nd", "-nan", "nat", "\\n", ".", "..", "-", "--", "---", "–", "—",
+}  # fmt: skip
+_PLAIN = re.compile(r"[-+0-9.eE \n]*")
+_DECORATED = re.compile(r"(\()?([-+]?)[$€£¥]? ?([-+]?)([0-9.,' ]*[0-9.](?:[eE][-+]?[0-9]+)?) ?([%$€£¥]?)(-?)(?(1)\))")
+_FORMS = {
+    mark: re.compile(rf"([1-9]\d{{0,2}}([{group}' ]\d{{3}})+|\d*)([{mark}]\d*)?([eE][-+]?\d+)?")
+    for mark, group in (".,", ",.")
+}
+# 1.234 and 1,234 are each a little over one, or over a thousand.
+AMBIGUOUS = re.compile(r"[^\d.,]*[1-9]\d{0,2}([.,])\d{3}[^\d.,]*")
+
+
+def plain_numbers(cells: np.ndarray) -> np.ndarray | None:
+    """The quick route, for a column that holds nothing but numbers such as -1.5e3."""
+    try:
+        return cells.astype(float) if _PLAIN.fullmatch("\n".join(cells)) else None
+    except (TypeError, ValueError):
+        return None
+
+
+def parse_number(cell: Any, mark: str) -> float | None:
+    """Read one cell with the given decimal mark. Gives NaN for a missing value and None for what is no number."""
+    if isinstance(cell, int | float | np.number) and not isinstance(cell, bool):
+        return float(cell)
+    text = unicodedata.normalize("NFKC", cell_text(cell)).replace("−", "-").replace("’", "'")
+    if text.casefold() in MISSING_NUMBER:
+        return np.nan
+    if text.casefold().lstrip("+-") in ("inf", "infinity"):
+        return np.inf
+    parts = _DECORATED.fullmatch(text)
+    if parts is None or not _FORMS[mark].fullmatch(parts[4]):
+        return None
+    bracket, sign, later_sign, digits, unit, trailing_sign = parts.groups()
+    try:
+        value = float(re.sub(rf"[^-+\deE{mark}]", "", digits).replace(",", "."))
+    except ValueError:
+        return None
+    negative = bracket or "-" in (sign, later_sign, trailing_sign)
+    return (-value if negative else value) / (100 if unit == "%" else 1)
+
+
+def evident_mark(cells: Iterable[Any], enough: int = 50) -> str | None:
+    """The decimal mark that most cells demand, or None if every cell can be read with both or with neither."""
+    votes = {".": 0, ",": 0}
+    for cell in cells:
+        if isinstance(cell, str) and ("." in cell or "," in cell):
+            fitting = [mark for mark in votes if parse_number(cell, mark) is not None]
+            if len(fitting) == 1:
+                votes[fitting[0]] += 1
+                if votes[fitting[0]] == enough:
+                    break
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def ambiguous_cells(cells: Sequence[Any] | np.ndarray) -> dict[str, int]:
+    """For each mark, the position of the first cell whose value depends on whether that mark is the decimal one."""
+    first: dict[str, int] = {}
+    for position, cell in enumerate(cells):
+        if isinstance(cell, str) and (match := AMBIGUOUS.fullmatch(cell)) and parse_number(cell, ".") is not None:
+            first.setdefault(match[1], position)
+    return first

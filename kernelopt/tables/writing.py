@@ -1,0 +1,45 @@
+"""Write files that are never seen half-written, and CSV in which text stays text."""
+
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kernelopt.tables.text import printable
+
+_FORMULA = re.compile(r"\s*[-=+@＝＋－＠].")
+_NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch path that takes the place of `path` once the block has ended without an error."""
+    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """A table as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    columns = {
+        _inert(str(name)): column if column.dtype.kind in "fiubM" else column.astype(object).map(_inert)
+        for name, column in frame.items()
+    }
+    return pd.DataFrame(columns).to_csv(index=False, lineterminator="\n")
+
+
+def _inert(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
