@@ -1,6 +1,7 @@
 """Hold BLAS to one thread, and spread independent blocks of work over the threads that it would have used."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -46,11 +47,23 @@ def one_blas_thread() -> Iterator[None]:
                 _limit.restore_original_limits()
 
 
-def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def map_in_threads(function: Callable[[Item], Result], items: Sequence[Item], worthwhile: bool = True) -> list[Result]:
     """Map over `items` in order. Inside a search, whose tasks already fill the cores, this is a plain loop."""
-    n_threads = 1 if _holders or len(items) < 2 else min(available_threads(), len(items))
-    if n_threads == 1:
+    n_threads = min(available_threads(), len(items)) if worthwhile and not _holders else 1
+    if n_threads < 2:
         return [function(item) for item in items]
-    context = copy_context()
-    with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
-        return list(pool.map(lambda item: context.copy().run(function, item), items))
+    context, queue, results = copy_context(), iter(enumerate(items)), {}
+
+    def work() -> None:
+        for index, item in queue:
+            results[index] = function(item)
+
+    with one_blas_thread(), ThreadPoolExecutor(n_threads - 1) as pool:
+        helpers = [pool.submit(context.copy().run, work) for _ in range(n_threads - 1)]
+        try:
+            work()
+        finally:
+            deque(queue, maxlen=0)  # after an error or Ctrl-C, leave the helpers nothing more to do
+        for helper in helpers:
+            helper.result()
+    return [results[index] for index in range(len(items))]

@@ -1,0 +1,141 @@
+"""What all kernels share: parameters, chosen columns, evaluation in blocks, and `+` and `*`."""
+
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+
+from kernelopt.kernels.features import Features
+from kernelopt.kernels.pairs import Filler, Pairs
+from kernelopt.runtime.checks import check_choice
+from kernelopt.runtime.interrupts import checkpoint
+from kernelopt.runtime.memory import blocks
+from kernelopt.runtime.threads import map_in_threads
+from kernelopt.space import Dimension
+
+
+@cache
+def _parameters(cls: type) -> dict[str, Any]:
+    ordered = sorted(fields(cls), key=lambda parameter: parameter.kw_only is True)
+    return {parameter.name: parameter.default for parameter in ordered}
+
+
+@dataclass(eq=False, repr=False)
+class Kernel:
+    """Base of all kernels. A subclass is a dataclass of its parameters that implements `evaluate`.
+
+    It may also give `ranges` for a search to tune, and `definite`.
+
+    Parameters
+    ----------
+    columns : list of int or str, optional
+        The features that the kernel sees, by position or by name. All by default.
+    """
+
+    columns: Any = field(default=None, kw_only=True)
+
+    @property
+    def definite(self) -> bool | None:
+        """Whether every Gram matrix is positive semi-definite; None if that is unknown."""
+        return None
+
+    def evaluate(self, X: np.ndarray, Z: np.ndarray) -> np.ndarray:
+        """The kernel between each row of X and each row of Z, shape (len(X), len(Z))."""
+        raise NotImplementedError(f"{type(self).__name__} must implement evaluate(X, Z).")
+
+    def ranges(self, features: Features) -> dict[str, Dimension]:
+        """The parameters to tune, with ranges that suit `features`."""
+        return {}
+
+    def fitted(self, features: Features) -> Self:
+        """A checked copy, in which whatever depends on the training rows has its value."""
+        kernel = self.with_params({})
+        kernel.columns = features.indices(self.columns)
+        kernel._adapt(features.select(kernel.columns))
+        return kernel
+
+    def _adapt(self, features: Features) -> None:
+        """Check the parameters and fill in defaults, given the chosen columns alone."""
+
+    def filler(self, pairs: Pairs, dtype: type) -> Filler:
+        """A function that writes blocks of the kernel matrix. Override it to use the distances that `pairs` keeps."""
+        rows, basis = pairs.select(self.columns)
+
+        def fill(block: slice, out: np.ndarray) -> None:
+            values = np.asarray(self.evaluate(rows[block], basis))
+            if values.shape != out.shape:
+                raise ValueError(
+                    f"The kernel returned shape {values.shape}; it must return {out.shape}, one row per row of X."
+                )
+            if not np.isfinite(values).all():
+                raise ValueError("The kernel returned values that are not finite.")
+            out[:] = values
+
+        return fill
+
+    def matrix(self, pairs: Pairs, out: np.ndarray | None = None) -> np.ndarray:
+        """The matrix of a fitted kernel, in the precision of `out`."""
+        matrix = np.empty(pairs.shape) if out is None else out
+        if matrix.size:
+            fill = self.filler(pairs, matrix.dtype.type)
+
+            def fill_block(block: slice) -> None:
+                checkpoint()
+                fill(block, matrix[block])
+
+            map_in_threads(fill_block, pairs.blocks(), worthwhile=matrix.size > 2**19)
+        return matrix
+
+    def diagonal(self, rows: np.ndarray) -> np.ndarray:
+        """k(x, x) of a fitted kernel for each row."""
+        return np.concatenate(
+            [self.matrix(Pairs(rows[part], rows[part])).diagonal() for part in blocks(len(rows), 1, 64)]
+        )
+
+    def __call__(self, X: Any, Z: Any = None) -> np.ndarray:
+        """The kernel matrix between X and Z, where Z (X by default) stands for the training rows."""
+        rows = np.asarray(X, dtype=float)
+        basis = rows if Z is None else np.asarray(Z, dtype=float)
+        return self.fitted(Features(basis, names=getattr(X, "columns", None))).matrix(Pairs(rows, basis))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _parameters(type(self))}
+
+    def set_params(self, **params: Any) -> Self:
+        for name, value in params.items():
+            if name not in _parameters(type(self)):
+                check_choice(f"{type(self).__name__} parameter", name, self.get_params())
+            setattr(self, name, value)
+        return self
+
+    def with_params(self, params: dict[str, Any]) -> Self:
+        """A copy with other parameters."""
+        kernel = object.__new__(type(self))
+        kernel.__dict__.update(self.__dict__)
+        return kernel.set_params(**params)
+
+    def __add__(self, other: "Kernel") -> "Kernel":
+        from kernelopt.kernels.combined import WeightedSum
+
+        return WeightedSum.of(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __mul__(self, other: "Kernel") -> "Kernel":
+        from kernelopt.kernels.combined import Product
+
+        return Product.of(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def _plain_params(self) -> dict[str, Any]:
+        params = self.get_params(deep=False).items()
+        return {name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value for name, value in params}
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._plain_params() == other._plain_params()
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __repr__(self) -> str:
+        defaults = _parameters(type(self))
+        changed = (f"{name}={value!r}" for name, value in self._plain_params().items() if value != defaults[name])
+        return f"{type(self).__name__}({', '.join(changed)})"

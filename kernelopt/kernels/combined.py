@@ -1,0 +1,158 @@
+"""Kernels made of named parts: the weighted sum and the product."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from kernelopt.kernels.base import Kernel
+from kernelopt.kernels.features import Features
+from kernelopt.kernels.pairs import Filler, Pairs
+from kernelopt.runtime.checks import check_choice
+from kernelopt.space import Dimension, Simplex
+
+
+@dataclass(eq=False, repr=False)
+class Combination(Kernel):
+    """`parts` is a list of kernels, or of (name, kernel). A part's parameters are reached as `name__parameter`."""
+
+    parts: Any
+    _combine: ClassVar[np.ufunc]
+
+    @classmethod
+    def of(cls, *kernels: Kernel) -> Self:
+        """Combine kernels, flattening those that are plain combinations of this kind."""
+        parts: list[Any] = []
+        for kernel in kernels:
+            parts.extend(kernel.parts if isinstance(kernel, cls) and kernel == cls(kernel.parts) else [kernel])
+        return cls(parts)
+
+    @property
+    def named_parts(self) -> dict[str, Kernel]:
+        """The parts by name. An unnamed part takes its class's name in lower case, numbered if that is taken."""
+        named: dict[str, Kernel] = {}
+        for part in self.parts:
+            if isinstance(part, Kernel):
+                stem = type(part).__name__.lower()
+                names = (stem, *(f"{stem}{number}" for number in range(2, len(named) + 2)))
+                part = (next(name for name in names if name not in named), part)
+            if not (isinstance(part, tuple | list) and len(part) == 2 and isinstance(part[1], Kernel)):
+                raise ValueError(f"Each part must be a kernel or (name, kernel), such as ('rbf', RBF()), not {part!r}.")
+            name, kernel = part
+            if not isinstance(name, str) or name in named or "__" in name or name in ("parts", "weights", "columns"):
+                raise ValueError(f"Rename the part {name!r}: it needs a name of its own, without '__'.")
+            named[name] = kernel
+        if not named:
+            raise ValueError(f"{type(self).__name__} needs at least one part.")
+        return named
+
+    @property
+    def definite(self) -> bool | None:
+        verdicts = {kernel.definite for kernel, _ in self._terms()}
+        return False if False in verdicts else None if None in verdicts else True
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params = super().get_params()
+        if deep:
+            for name, kernel in self.named_parts.items():
+                params[name] = kernel
+                params.update({f"{name}__{key}": value for key, value in kernel.get_params().items()})
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        own = self.get_params(deep=False)
+        super().set_params(**{name: value for name, value in params.items() if name in own})
+        nested = sorted(path for path in params if path not in own)  # a part comes before its parameters
+        if nested:
+            named = self.named_parts
+            for path in nested:
+                name, _, rest = path.partition("__")
+                if name not in named:
+                    check_choice(f"{type(self).__name__} parameter", path, self.get_params())
+                named[name] = named[name].with_params({rest: params[path]}) if rest else params[path]
+            self.parts = list(named.items())
+        return self
+
+    def _on_own_columns(self) -> dict[str, Kernel]:
+        """The parts, where one that names no columns takes those of the whole."""
+        return {
+            name: kernel.with_params({"columns": self.columns}) if kernel.columns is None else kernel
+            for name, kernel in self.named_parts.items()
+        }
+
+    def fitted(self, features: Features) -> Self:
+        parts = [(name, kernel.fitted(features)) for name, kernel in self._on_own_columns().items()]
+        return self.with_params({"parts": parts, "columns": None})
+
+    def ranges(self, features: Features) -> dict[str, Dimension]:
+        return {
+            f"{name}__{parameter}": dimension
+            for name, kernel in self._on_own_columns().items()
+            for parameter, dimension in kernel.ranges(features).items()
+        }
+
+    def _terms(self) -> list[tuple[Kernel, float]]:
+        """The parts that count, each with its factor."""
+        return [(kernel, 1.0) for kernel in self.named_parts.values()]
+
+    def filler(self, pairs: Pairs, dtype: type) -> Filler:
+        first, *others = [(kernel.filler(pairs, dtype), factor) for kernel, factor in self._terms()]
+
+        def fill_term(term: tuple[Filler, float], block: slice, out: np.ndarray) -> np.ndarray:
+            term[0](block, out)
+            return np.multiply(out, term[1], out=out)
+
+        def fill(block: slice, out: np.ndarray) -> None:
+            fill_term(first, block, out)
+            spare = np.empty_like(out)
+            for term in others:
+                self._combine(out, fill_term(term, block, spare), out=out)
+
+        return fill
+
+    def diagonal(self, rows: np.ndarray) -> np.ndarray:
+        return self._combine.reduce([factor * kernel.diagonal(rows) for kernel, factor in self._terms()])
+
+
+class Product(Combination):
+    """Πᵢ kᵢ(x, z). `a * b` makes one."""
+
+    _combine = np.multiply
+
+
+@dataclass(eq=False, repr=False)
+class WeightedSum(Combination):
+    """Σᵢ weightᵢ·kᵢ(x, z) / sizeᵢ, where sizeᵢ is the mean of |kᵢ(x, x)| over the training rows. `a + b` makes one.
+
+    `weights` are at least 0 and are divided by their sum; None makes them equal.
+    """
+
+    weights: Any = None
+    _combine = np.add
+
+    @property
+    def named_weights(self) -> dict[str, float]:
+        """Each part's share, by name."""
+        names = list(self.named_parts)
+        weights = np.ones(len(names)) if self.weights is None else np.asarray(self.weights, dtype=float)
+        if weights.shape != (len(names),) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+            raise ValueError(
+                f"weights must be {len(names)} numbers, none negative and not all 0, not {self.weights!r}."
+            )
+        return dict(zip(names, (weights / weights.sum()).tolist(), strict=True))
+
+    def fitted(self, features: Features) -> Self:
+        kernel = super().fitted(features)
+        kernel.weights = tuple(self.named_weights.values())
+        sizes = (float(features.average(abs(part.diagonal(features.rows)))) for _, part in kernel.parts)
+        vars(kernel)["sizes_"] = [size or 1.0 for size in sizes]
+        return kernel
+
+    def ranges(self, features: Features) -> dict[str, Dimension]:
+        return {"weights": Simplex(list(self.named_parts)), **super().ranges(features)}
+
+    def _terms(self) -> list[tuple[Kernel, float]]:
+        if not hasattr(self, "sizes_"):
+            return super()._terms()
+        terms = zip(self.parts, self.weights, self.sizes_, strict=True)
+        return [(kernel, weight / size) for (_, kernel), weight, size in terms if weight > 0]

@@ -1,0 +1,77 @@
+"""What a kernel may know of the training rows, to choose its defaults and its ranges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from kernelopt.kernels.pairs import Metric, Pairs
+
+
+@dataclass(eq=False)
+class Features:
+    """Rows as the kernel sees them, with their weights, each column's name, and the unit that scaling divided by."""
+
+    rows: np.ndarray
+    weights: np.ndarray | None = None
+    names: Sequence[str] | None = None
+    units: np.ndarray | None = None
+    _subsets: dict[tuple[int, ...], "Features"] = field(default_factory=dict, init=False, repr=False)
+
+    def indices(self, columns: Any) -> tuple[int, ...] | None:
+        """The positions of columns given by position or by name."""
+        if columns is None:
+            return None
+        n_features = self.rows.shape[1]
+        names = [] if self.names is None else list(self.names)
+        positions = []
+        for column in [columns] if isinstance(columns, str | Integral) else columns:
+            if (
+                isinstance(column, Integral)
+                and not isinstance(column, bool)
+                and -n_features <= int(column) < n_features
+            ):
+                positions.append(int(column) % n_features)
+            elif column in names:
+                positions.append(names.index(column))
+            else:
+                by_name = f"one of {names}" if names else "pass a DataFrame to use names"
+                raise ValueError(
+                    f"The kernel's column {column!r} does not exist. Give 0 to {n_features - 1}, or {by_name}."
+                )
+        if not positions:
+            raise ValueError("The kernel's columns are empty. Name at least one, or leave them as None for all.")
+        return tuple(positions)
+
+    def select(self, columns: Any) -> "Features":
+        indices = self.indices(columns)
+        if indices is None:
+            return self
+        if indices not in self._subsets:
+            units = None if self.units is None else self.units[list(indices)]
+            self._subsets[indices] = Features(self.rows[:, indices], self.weights, units=units)
+        return self._subsets[indices]
+
+    def average(self, values: np.ndarray) -> Any:
+        return values.mean(axis=0) if self.weights is None else self.weights @ values / self.weights.sum()
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        shifted = self.rows - self.rows[0]  # exactly zero in a constant column
+        return self.average((shifted - self.average(shifted)) ** 2)
+
+    @cached_property
+    def mean_square_norm(self) -> float:
+        return float(self.average(np.einsum("ij,ij->i", self.rows, self.rows)))
+
+    def neighbour_distance(self, metric: Metric) -> float:
+        """The typical distance from a row to the nearest row that differs from it; infinite if all are equal."""
+        n_rows = len(self.rows)
+        pairs = Pairs(self.rows[:: -(-n_rows // 64)], self.rows[:: -(-n_rows // 4000)])
+        distances = np.empty(pairs.shape)
+        metric(pairs.rows, pairs.basis)(slice(None), distances)
+        distances[distances <= 1e-12 * abs(distances).max()] = np.inf
+        return float(np.median(distances.min(axis=1)))

@@ -1,0 +1,139 @@
+"""Kernels that fall off with distance. Each is a profile over a metric, with one width or a width per feature."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from kernelopt.kernels.base import Kernel
+from kernelopt.kernels.features import Features
+from kernelopt.kernels.loops import decay
+from kernelopt.kernels.pairs import Filler, Pairs, city_block_distances, squared_distances
+from kernelopt.runtime.checks import check_choice, check_number
+from kernelopt.space import Dimension, LogUniform, LogVector
+
+
+@dataclass(eq=False, repr=False)
+class Stationary(Kernel):
+    """profile(Σⱼ gammaⱼ·|xⱼ − zⱼ|^power). `gamma` is a number or one per feature; None suits it to the data's spread."""
+
+    gamma: Any = None
+    power: ClassVar[int] = 2
+
+    @property
+    def definite(self) -> bool:
+        return True
+
+    def profile(self, distances: np.ndarray, gamma: float) -> None:
+        """Replace distances by kernel values."""
+        decay(distances, gamma)
+
+    @property
+    def per_feature(self) -> bool:
+        return isinstance(self.gamma, np.ndarray | list | tuple) and np.ndim(self.gamma) > 0
+
+    @property
+    def width(self) -> Any:
+        """The length scale in the kernel's input units: sigma in exp(−d² / (2 sigma²)) for `RBF`."""
+        if self.gamma is None:
+            raise AttributeError(
+                "gamma is None, so the width depends on the data. Read a fitted learner's kernel_.width."
+            )
+        return (self.power * np.asarray(self.gamma, dtype=float)) ** (-1 / self.power)
+
+    @property
+    def _metric(self) -> Any:
+        return squared_distances if self.power == 2 else city_block_distances
+
+    def spreads(self, features: Features) -> np.ndarray:
+        """Each feature's typical contribution to the distance."""
+        return features.variances ** (self.power / 2)
+
+    def usual_gamma(self, features: Features) -> float:
+        return 1 / (float(self.spreads(features).sum()) or 1.0)
+
+    def _adapt(self, features: Features) -> None:
+        if self.gamma is None:
+            self.gamma = self.usual_gamma(features)
+        elif self.per_feature:
+            self.gamma = np.array(self.gamma, dtype=float)
+            n_features = features.rows.shape[1]
+            if self.gamma.shape != (n_features,):
+                raise ValueError(
+                    f"gamma has {self.gamma.size} values for {n_features} features. Give one, or one for each."
+                )
+            if not (np.isfinite(self.gamma) & (self.gamma >= 0)).all():
+                raise ValueError(f"Each gamma must be finite and at least 0, not {self.gamma}.")
+        else:
+            check_number("gamma", self.gamma, above=0)
+
+    def ranges(self, features: Features) -> dict[str, Dimension]:
+        features = features.select(self.columns)
+        if self.per_feature:
+            spreads = self.spreads(features)
+            usual = 1 / (len(spreads) * np.where(spreads > 0, spreads, 1.0))
+            return {"gamma": LogVector(usual * 1e-4, usual * 1e3)}
+        usual = self.usual_gamma(features)
+        # From almost linear, to so narrow that a row barely sees its nearest neighbour.
+        narrowest = np.clip(2 / features.neighbour_distance(self._metric), 8 * usual, 1e4 * usual)
+        return {"gamma": LogUniform(usual * 1e-3, float(narrowest))}
+
+    def _distances(self, pairs: Pairs, dtype: type) -> Filler:
+        if not self.per_feature:
+            return pairs.measure(self._metric, self.columns, dtype)
+        stretch = self.gamma ** (1 / self.power)
+        return self._metric(*(points * stretch for points in pairs.select(self.columns)))
+
+    def filler(self, pairs: Pairs, dtype: type) -> Filler:
+        distances = self._distances(pairs, dtype)
+        gamma = 1.0 if self.per_feature else self.gamma
+
+        def fill(block: slice, out: np.ndarray) -> None:
+            distances(block, out)
+            self.profile(out, gamma)
+
+        return fill
+
+    def diagonal(self, rows: np.ndarray) -> np.ndarray:
+        return np.ones(len(rows))
+
+
+class RBF(Stationary):
+    """exp(−gamma·d²), with d the Euclidean distance."""
+
+    def slope(self, distances: np.ndarray) -> None:
+        """Replace each t = gamma·d² by −dk/dt."""
+        decay(distances, 1.0)
+
+
+class Laplacian(Stationary):
+    """exp(−gamma·d), with d the city-block distance, as in scikit-learn."""
+
+    power = 1
+
+
+@dataclass(eq=False, repr=False)
+class Matern(Stationary):
+    """p(s)·exp(−s) with s = √(2 nu)·d / width: p is 1, 1 + s or 1 + s + s²/3 for `nu` of 0.5, 1.5 or 2.5.
+
+    Rougher than `RBF(gamma)`, which is its limit for large `nu`.
+    """
+
+    nu: float = 1.5
+    _FACTORS: ClassVar = {0.5: (1, 0, 0), 1.5: (1, 1, 0), 2.5: (1, 1, 1 / 3)}
+
+    def _adapt(self, features: Features) -> None:
+        check_choice("Matern nu", self.nu, self._FACTORS)
+        super()._adapt(features)
+
+    def profile(self, distances: np.ndarray, gamma: float) -> None:
+        decay(distances, 4 * self.nu * gamma, self._FACTORS[self.nu])
+
+    def slope(self, distances: np.ndarray) -> None:
+        """Replace each t = gamma·d² by −dk/dt."""
+        if self.nu == 0.5:
+            s = np.sqrt(2 * np.where(distances > 0, distances, np.inf))  # equal rows have no gradient
+            decay(distances, 2.0, (1, 0, 0))
+            distances /= s
+        else:
+            decay(distances, 4 * self.nu, (3, 0, 0) if self.nu == 1.5 else (5 / 3, 5 / 3, 0))
