@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelopt.optimizers.base import Batches, BatchOptimizer
-from kernelopt.optimizers.cube import latin_hypercube, unordered_coordinates
+from kernelopt.optimizers.cube import latin_hypercube
 from kernelopt.optimizers.grid import every_combination
-from kernelopt.optimizers.surrogate import Surrogate
+from kernelopt.optimizers.guide import Guide
 from kernelopt.space import Space
+
+A = dict(first=(-0.2, -0.1, 0, 0.1, 0.2), rungs=(-1, 0, 1), maxstep=0.1, minstep=0.02, nlhs=0)
 
 
 @dataclass(frozen=True)
@@ -23,26 +25,29 @@ class Auto(BatchOptimizer):
         if space.size and space.size <= budget:
             yield from every_combination(space)
             return
-        hints = space.hints
-        points = np.array(hints.starts or [np.full(space.n_dims, 0.5)])
-        scores = yield points
-        if hints.descend:
-            more = hints.descend(points[scores.argmax()], budget // 2)[None]
+        hints, guide = space.hints, Guide(space, rng)
+
+        def evaluate(points: np.ndarray) -> Batches:
+            guide.record(points, (yield points))
+
+        if hints.starts:
+            yield from evaluate(np.vstack([_ladder(space, start, np.array(A["first"])) for start in hints.starts]))
         else:
-            more = latin_hypercube(4, space.n_dims, rng)
-        model = Surrogate(space.n_dims, rng)
-        unordered = unordered_coordinates(space)
+            n_spread = max(min(2 * space.n_dims + 2, budget // 4), 1)
+            yield from evaluate(np.vstack([np.full(space.n_dims, 0.5), latin_hypercube(n_spread, space.n_dims, rng)]))
+        if hints.descend:
+            yield from evaluate(hints.descend(guide.best, budget // 2)[None])
         while True:
-            points, scores = np.vstack([points, more]), np.append(scores, (yield more))
-            finite = np.isfinite(scores)
-            if not finite.any():
-                more = rng.random((4, space.n_dims))
-                continue
-            gaps = scores.max() - np.maximum(scores, scores[finite].min())
-            keep = np.argsort(gaps)[:100]
-            model.fit(points[keep], -np.log(gaps + (np.median(gaps) or 1))[keep], 2)
-            steps = rng.standard_normal((128, space.n_dims)) * 10 ** rng.uniform(-2, -0.3, (128, 1))
-            candidates = np.clip(points[scores.argmax()] + steps * np.where(unordered, 3, 1), 0, 1)
-            seen = set(map(space.key, points))
-            ranked = candidates[np.argsort(-model.expected_improvement(candidates))]
-            more = next((p for p in ranked if space.key(p) not in seen), rng.random(space.n_dims))[None]
+            point = guide.next_point()
+            step = np.clip(np.abs(point - guide.best).max(), A["minstep"], A["maxstep"])
+            yield from evaluate(_ladder(space, point, step * np.array(A["rungs"])))
+
+
+def _ladder(space: Space, point: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Copies of `point` moved by `offsets` along its cheap coordinates, or the point alone if it has none."""
+    cheap = [axis.coordinates.start for axis in space.active(point) if axis.coordinates.start in space.hints.cheap]
+    if not cheap:
+        return point[None]
+    points = np.tile(point, (len(offsets), 1))
+    points[:, cheap] += offsets[:, None]
+    return np.clip(points, 0, 1)

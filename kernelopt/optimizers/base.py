@@ -1,15 +1,12 @@
 """The interface between an optimizer and the loop that evaluates its points."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Generator
-from numbers import Integral
 from typing import Protocol
 
 import numpy as np
 
 from kernelopt.space import Space
-from kernelopt.space.dimension import is_number
 
 # An algorithm written as a loop: `scores = yield points`.
 Batches = Generator[np.ndarray, np.ndarray, None]
@@ -81,15 +78,3 @@ def _budget_for(space: Space) -> int:
     n_free = sum(axis.dimension.n_coordinates for axis in space.axes if axis.dimension.size != 1)
     budget = min(max(30 * n_free, 30), 300)
     return min(budget, space.size or budget)
-
-
-def check_count(name: str, value: object, minimum: int) -> None:
-    """Refuse a setting that is not a whole number of at least `minimum`."""
-    if not (is_number(value) and isinstance(value, Integral) and int(value) >= minimum):
-        raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
-
-
-def check_between(name: str, value: float, low: float, high: float) -> None:
-    """Refuse a setting that is not a number from `low` to `high`."""
-    if not (is_number(value) and math.isfinite(value) and low <= value <= high):
-        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")

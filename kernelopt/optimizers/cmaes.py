@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelopt.optimizers.base import Batches, BatchOptimizer, check_between, check_count
+from kernelopt.optimizers.base import Batches, BatchOptimizer
 from kernelopt.optimizers.cube import reflect
+from kernelopt.runtime.checks import check_count, check_number
 from kernelopt.space import Space
 
 MAX_STAGNANT_GENERATIONS = 20
@@ -29,7 +30,7 @@ class CMAES(BatchOptimizer):
     def __post_init__(self) -> None:
         if self.population_size is not None:
             check_count("population_size", self.population_size, 4)
-        check_between("sigma", self.sigma, 1e-6, 1)
+        check_number("sigma", self.sigma, at_least=1e-6, at_most=1)
 
     def batches(self, space: Space, budget: int, rng: np.random.Generator) -> Batches:
         from cmaes import CMA

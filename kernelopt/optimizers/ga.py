@@ -8,9 +8,10 @@ from types import FunctionType
 
 import numpy as np
 
-from kernelopt.optimizers.base import Batches, check_between, check_count
+from kernelopt.optimizers.base import Batches
 from kernelopt.optimizers.cube import latin_hypercube, reflect, unordered_coordinates
 from kernelopt.optimizers.population import PopulationOptimizer
+from kernelopt.runtime.checks import check_count, check_number
 from kernelopt.space import Space
 
 BLEND = 0.5  # how far past its parents a child may lie, as a share of the distance between them
@@ -42,9 +43,9 @@ class GA(PopulationOptimizer):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_between("crossover_rate", self.crossover_rate, 0, 1)
+        check_number("crossover_rate", self.crossover_rate, at_least=0, at_most=1)
         if self.mutation_rate is not None:
-            check_between("mutation_rate", self.mutation_rate, 0, 1)
+            check_number("mutation_rate", self.mutation_rate, at_least=0, at_most=1)
         check_count("tournament_size", self.tournament_size, 1)
         check_count("n_elites", self.n_elites, 0)
 

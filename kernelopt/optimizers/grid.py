@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelopt.optimizers.base import Batches, BatchOptimizer, check_count
+from kernelopt.optimizers.base import Batches, BatchOptimizer
 from kernelopt.optimizers.cube import latin_hypercube, unordered_coordinates
+from kernelopt.runtime.checks import check_count
 from kernelopt.space import Axis, Choice, Space
 
 BATCH_SIZE = 10_000

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from kernelopt.optimizers.base import Batches, BatchOptimizer, check_count
+from kernelopt.optimizers.base import Batches, BatchOptimizer
+from kernelopt.runtime.checks import check_count
 from kernelopt.space import Axis, Space
 
 

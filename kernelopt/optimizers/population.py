@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelopt.optimizers.base import BatchOptimizer, check_count
+from kernelopt.optimizers.base import BatchOptimizer
+from kernelopt.runtime.checks import check_count
 
 
 @dataclass(frozen=True)

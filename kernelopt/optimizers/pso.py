@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelopt.optimizers.base import Batches, check_between
+from kernelopt.optimizers.base import Batches
 from kernelopt.optimizers.cube import latin_hypercube, reflect
 from kernelopt.optimizers.population import PersonalBests, PopulationOptimizer
+from kernelopt.runtime.checks import check_number
 from kernelopt.space import Space
 
 MAX_SPEED = 0.3
@@ -35,10 +36,10 @@ class PSO(PopulationOptimizer):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_between("inertia_start", self.inertia_start, 0, 1)
-        check_between("inertia_end", self.inertia_end, 0, 1)
-        check_between("cognitive", self.cognitive, 0, 4)
-        check_between("social", self.social, 0, 4)
+        check_number("inertia_start", self.inertia_start, at_least=0, at_most=1)
+        check_number("inertia_end", self.inertia_end, at_least=0, at_most=1)
+        check_number("cognitive", self.cognitive, at_least=0, at_most=4)
+        check_number("social", self.social, at_least=0, at_most=4)
 
     def batches(self, space: Space, budget: int, rng: np.random.Generator) -> Batches:
         size, n_generations = self._plan(budget)

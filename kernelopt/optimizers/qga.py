@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelopt.optimizers.base import Batches, check_between, check_count
+from kernelopt.optimizers.base import Batches
 from kernelopt.optimizers.population import PopulationOptimizer
+from kernelopt.runtime.checks import check_count, check_number
 from kernelopt.space import Space
 
 SUPERPOSITION = math.pi / 4
@@ -45,12 +46,12 @@ class QGA(PopulationOptimizer):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_count("n_bits", self.n_bits, 1)
-        check_between("n_bits", self.n_bits, 1, 52)
+        check_number("n_bits", self.n_bits, at_least=1, at_most=52)
         if self.rotation is not None:
-            check_between("rotation", self.rotation, 0, math.pi / 2)
-        check_between("min_probability", self.min_probability, 0, 0.5)
+            check_number("rotation", self.rotation, at_least=0, at_most=math.pi / 2)
+        check_number("min_probability", self.min_probability, at_least=0, at_most=0.5)
         check_count("patience", self.patience, 1)
-        check_between("catastrophe_share", self.catastrophe_share, 0, 1)
+        check_number("catastrophe_share", self.catastrophe_share, at_least=0, at_most=1)
 
     def batches(self, space: Space, budget: int, rng: np.random.Generator) -> Batches:
         size, n_generations = self._plan(budget)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelopt.optimizers.base import Batches, check_between
+from kernelopt.optimizers.base import Batches
 from kernelopt.optimizers.cube import latin_hypercube, reflect
 from kernelopt.optimizers.population import PersonalBests, PopulationOptimizer
+from kernelopt.runtime.checks import check_number
 from kernelopt.space import Space
 
 STABLE_ALPHA = 1.78  # above exp(Euler's constant) the swarm diverges
@@ -32,8 +33,8 @@ class QPSO(PopulationOptimizer):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_between("alpha_start", self.alpha_start, 0, STABLE_ALPHA)
-        check_between("alpha_end", self.alpha_end, 0, STABLE_ALPHA)
+        check_number("alpha_start", self.alpha_start, at_least=0, at_most=STABLE_ALPHA)
+        check_number("alpha_end", self.alpha_end, at_least=0, at_most=STABLE_ALPHA)
 
     def batches(self, space: Space, budget: int, rng: np.random.Generator) -> Batches:
         size, n_generations = self._plan(budget)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelopt.optimizers.base import Batches, BatchOptimizer, check_count
+from kernelopt.optimizers.base import Batches, BatchOptimizer
+from kernelopt.runtime.checks import check_count
 from kernelopt.space import Space
 
 

@@ -20,16 +20,15 @@ class Surrogate:
     those that make the scores more probable, which spreads that work over the whole search.
     """
 
-    def __init__(self, n_features: int, rng: np.random.Generator) -> None:
+    def __init__(self, owners: np.ndarray, rng: np.random.Generator) -> None:
+        """Features with the same entry in `owners` share a length."""
+        self._owners = owners
         self._rng = rng
-        length = LENGTH_PRIOR[0] * math.sqrt(max(n_features / 2, 1))
-        self._prior_mean = np.log([*[length] * n_features, NOISE_PRIOR[0]])
-        self._prior_sd = np.array([*[LENGTH_PRIOR[1]] * n_features, NOISE_PRIOR[1]])
+        n_lengths = owners.max() + 1
+        length = LENGTH_PRIOR[0] * math.sqrt(max(n_lengths / 2, 1))
+        self._prior_mean = np.log([*[length] * n_lengths, NOISE_PRIOR[0]])
+        self._prior_sd = np.array([*[LENGTH_PRIOR[1]] * n_lengths, NOISE_PRIOR[1]])
         self._settings = self._prior_mean.copy()
-
-    @property
-    def lengths(self) -> np.ndarray:
-        return np.exp(self._settings[:-1])
 
     def fit(self, features: np.ndarray, values: np.ndarray, n_changes: int) -> None:
         self._features = features
@@ -48,7 +47,8 @@ class Surrogate:
         self._best = float(np.max(self._values - _noise(self._settings) * (whitened @ self._inverse_factor)))
 
     def expected_improvement(self, features: np.ndarray) -> np.ndarray:
-        projected = _matern(features / self.lengths, self._features / self.lengths) @ self._inverse_factor.T
+        lengths = np.exp(self._settings[self._owners])
+        projected = _matern(features / lengths, self._features / lengths) @ self._inverse_factor.T
         gain = projected @ self._whitened - self._best
         sd = np.sqrt(self._variance * np.maximum(1 - np.einsum("ij,ij->i", projected, projected), 1e-12))
         z = gain / sd
@@ -56,7 +56,7 @@ class Surrogate:
 
     def _factorise(self, settings: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The log posterior of `settings`, the Cholesky factor L of the covariance, and L⁻¹y."""
-        scaled = self._features / np.exp(settings[:-1])
+        scaled = self._features / np.exp(settings[self._owners])
         covariance = _matern(scaled, scaled)
         covariance.flat[:: len(scaled) + 1] += _noise(settings)
         factor = dpotrf(covariance, lower=1)[0]
