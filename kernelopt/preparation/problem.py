@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kernelopt.preparation.encoder import MAX_LEVELS, Columns, common_levels, read_columns
+from kernelopt.preparation.encoder import MAX_LEVELS, Columns, common_levels, level_codes, read_columns
 from kernelopt.preparation.screening import copies_target, is_identifier, is_missing, marks_batches
 from kernelopt.preparation.target import as_classes, check_target, infer_task, read_target
 from kernelopt.tables import Table
-from kernelopt.tables.text import labels, listing
-from kernelopt.tables.timeline import read_times
+from kernelopt.tables.text import alike_labels, labels, listing
+from kernelopt.tables.times import read_times
 
 MIN_ROWS = 10
 _IDENTIFIERS = "they identify rows (--keep uses one all the same)"
@@ -72,7 +72,7 @@ def define_problem(
     """Choose the rows and features of a table. The parameters are the options of `kernelopt tune`.
 
     Rows without a target are left out, and so are columns that are empty, constant, dates, identifiers or copies of
-    the target. With `date`, the rows are sorted by that column.
+    the target. With `date`, the rows are sorted by that column, which is then no feature.
     """
     (target,) = table.find(target)
     group = table.find(group)[0] if group else None
@@ -83,8 +83,11 @@ def define_problem(
     rows, notes = _rows_with_target(table, y)
     if len(rows) < MIN_ROWS:
         raise ValueError(f"{table.source} has {len(rows)} rows with a target; tuning and testing need {MIN_ROWS}.")
+    kept = set(table.find(*keep))
     if date:
-        rows = rows[np.argsort(read_times(table, table.find(date)[0]).to_numpy()[rows], kind="stable")]
+        (date,) = table.find(date)
+        rows = rows[np.argsort(read_times(table, date).to_numpy()[rows], kind="stable")]
+        dropped |= {date} - kept  # later times lie outside the range that a kernel has seen
     y = y[rows]
     if task is None:
         task = infer_task(y)
@@ -94,12 +97,12 @@ def define_problem(
     notes += check_target(y, target, task)
 
     names = [name for name in table.cells if name not in (target, group) and name not in dropped]
-    features, left_out = _screen(table, names, rows, y, task, set(table.find(*keep)), set(table.find(*categorical)))
+    features, left_out = _screen(table, names, rows, y, task, kept, set(table.find(*categorical)))
     notes += [f"Columns left out because {reason}: {listing(each)}." for reason, each in left_out.items() if each]
     if not features:
         raise ValueError(" ".join([f"{table.source} has no column from which to predict {target!r}.", *notes]))
     columns = {name: common_levels(values) if values.dtype == object else None for name, values in features.items()}
-    notes += _feature_notes(features, y if task == "classification" else None)
+    notes += _feature_notes(features, columns, y if task == "classification" else None)
     groups = _read_groups(table, group, rows) if group else None
     return Problem(target, task, pd.DataFrame(features), y, columns, groups, table.notes + notes)
 
@@ -148,13 +151,16 @@ def _feature_numbers(table: Table, name: str) -> np.ndarray:
         raise ValueError(f"{error} If the column holds labels, give it to --categorical or --drop.") from error
 
 
-def _feature_notes(features: dict[str, np.ndarray], classes: np.ndarray | None) -> list[str]:
+def _feature_notes(features: dict[str, np.ndarray], columns: Columns, classes: np.ndarray | None) -> list[str]:
     gaps = [name for name, values in features.items() if values.dtype != object and np.isnan(values).any()]
-    crowded = [name for name, values in features.items() if values.dtype == object and len(set(values)) > MAX_LEVELS]
+    levels = {name: each for name, each in columns.items() if each}
+    crowded = [name for name in levels if (level_codes(pd.Series(features[name]), levels[name]) < 0).any()]
+    alike = [name for name in levels if alike_labels(levels[name])]
     batches = [name for name, values in features.items() if classes is not None and marks_batches(values, classes)]
     remarks = {
         "Missing numbers are replaced by the median of the training rows in": gaps,
-        f"Only the {MAX_LEVELS} most frequent categories are told apart in": crowded,
+        f"Categories that occur once, or are not among the {MAX_LEVELS} most frequent, count as one in": crowded,
+        "Categories that differ only in case or spacing are kept apart in": alike,
         "The score may flatter: each value of these columns has one class only. If one names a batch, a recording or "
         "a patient, give it to --group": batches,
     }

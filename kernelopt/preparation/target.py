@@ -5,7 +5,7 @@ import pandas as pd
 
 from kernelopt.preparation.screening import is_missing
 from kernelopt.tables import Table
-from kernelopt.tables.text import fold, listing
+from kernelopt.tables.text import alike_labels, listing
 
 MAX_CODED_CLASSES = 10
 MAX_CLASSES = 200
@@ -52,6 +52,6 @@ def check_target(y: np.ndarray, name: str, task: str) -> list[str]:
     notes = []
     if len(rare := counts.index[counts < 5]):
         notes.append(f"Classes with fewer than five rows can hardly be learnt or tested: {listing(rare)}.")
-    if len(alike := counts.index[counts.index.map(fold).duplicated(keep=False)]):
+    if alike := alike_labels(counts.index):
         notes.append(f"These labels differ only in case or spacing, and count as different classes: {listing(alike)}.")
     return notes

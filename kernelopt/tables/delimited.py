@@ -33,7 +33,7 @@ def _split(text: str, separator: str, source: str) -> Grid:
     reader, grid, row = _reader(text, separator), [], 1
     try:
         for cells in reader:
-            if reader.line_num > row + 1 and any(cell.count(separator) > 1 and "\n" in cell for cell in cells):
+            if reader.line_num > row:
                 _refuse_open_quote(cells, separator, row, source)
             grid.append((row, cells))
             row = reader.line_num + 1
@@ -44,8 +44,9 @@ def _split(text: str, separator: str, source: str) -> Grid:
 
 def _refuse_open_quote(cells: list[str], separator: str, row: int, source: str) -> None:
     """A stray quotation mark swallows the rows after it, which would vanish without a word."""
-    inner_lines = [line for cell in cells for line in cell.splitlines()[1:-1]]
-    if inner_lines and all(line.count(separator) >= len(cells) - 1 for line in inner_lines):
+    later_lines = [line for cell in cells for line in cell.splitlines()[1:] if line]
+    whole_lines = later_lines[:-1] or later_lines  # a second stray mark may cut the last one short
+    if whole_lines and all(line.count(separator) >= len(cells) - 1 for line in whole_lines):
         raise ValueError(f"{source}, row {row}: a quotation mark opens here and is not closed in that row.")
 
 

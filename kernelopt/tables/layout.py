@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelopt.tables.numbers import is_number, parse_number
 from kernelopt.tables.table import Table
 from kernelopt.tables.text import cell_text, fold, listing
 
@@ -42,6 +43,8 @@ def table_from_grid(grid: Grid, source: str, wanted: Sequence[str]) -> Table:
     notes = []
     if any(_is_filled(cells) for _, cells in grid[:start]):
         notes.append(f"The column names of {source} were taken from row {grid[start][0]}; rows above it were skipped.")
+    if len(body) > 1 and _holds_units(body[0][1], body[1][1]):
+        notes.append(f"Row {body.pop(0)[0]} of {source} holds units and was left out.")
     if len(body) > 1 and _is_summary(body):
         notes.append(f"Row {body.pop()[0]} of {source} sums up the others and was left out.")
     if not body:
@@ -73,6 +76,16 @@ def named_columns(columns: list[tuple[str, np.ndarray]], source: str) -> dict[st
 
 def _is_filled(cells: Sequence[Any] | np.ndarray) -> bool:
     return any(map(cell_text, cells))
+
+
+def _holds_units(first: list[Any], second: list[Any]) -> bool:
+    """Whether the first row has no number, and has words above two or more of the second row's numbers."""
+    if any(map(is_number, first)):
+        return False
+    return (
+        sum(is_number(below) and parse_number(cell, ".") is None for cell, below in zip(first, second, strict=False))
+        > 1
+    )
 
 
 def _is_summary(body: Grid) -> bool:

@@ -1,5 +1,6 @@
 """Numbers as people type them: either decimal mark, grouped thousands, signs and currency."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -49,6 +50,12 @@ def parse_number(cell: Any, mark: str) -> float | None:
         return None
     negative = bracket or "-" in (sign, later_sign, trailing_sign)
     return (-value if negative else value) / (100 if unit == "%" else 1)
+
+
+def is_number(cell: Any) -> bool:
+    """Whether a cell holds a number, with either decimal mark."""
+    values = (parse_number(cell, mark) for mark in _FORMS)
+    return any(value is not None and not math.isnan(value) for value in values)
 
 
 def evident_mark(cells: Iterable[Any], enough: int = 50) -> str | None:

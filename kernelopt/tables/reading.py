@@ -93,7 +93,7 @@ def _read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Tabl
         names = [name for name in book.sheet_names if sheet is None or fold(name) == fold(sheet)]
         if not names:
             raise ValueError(f"{path.name} has no sheet {sheet!r}. Its sheets are {listing(book.sheet_names)}.")
-        frames = book.parse(names, header=None, dtype=object, na_filter=False)
+        frames = pd.read_excel(book, names, header=None, dtype=object, na_filter=False)
     grids: dict[str, Grid] = {name: list(enumerate(frame.to_numpy().tolist(), 1)) for name, frame in frames.items()}
     filled = [name for name in names if grids[name]] or names
     chosen = max(filled, key=lambda name: header_position(grids[name], wanted)[1])

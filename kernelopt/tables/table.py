@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 
 from kernelopt.tables.dates import is_date, parse_dates
-from kernelopt.tables.numbers import ambiguous_cells, evident_mark, parse_number, plain_numbers
+from kernelopt.tables.numbers import (
+    MISSING_NUMBER,
+    ambiguous_cells,
+    evident_mark,
+    is_number,
+    parse_number,
+    plain_numbers,
+)
 from kernelopt.tables.text import cell_text, find_names, labels
 
 Kind = Literal["number", "text", "date", "empty"]
@@ -54,11 +61,8 @@ class Table:
         numbers: Counter[str] = Counter()
         words: Counter[str] = Counter()
         for text, count in Counter(map(cell_text, cells)).items():
-            value = parse_number(text, ".")
-            if value is None:
-                (words if parse_number(text, ",") is None else numbers)[text] = count
-            elif not np.isnan(value):
-                numbers[text] = count
+            if text.casefold() not in MISSING_NUMBER:
+                (numbers if is_number(text) else words)[text] = count
         if not words:
             return "number" if numbers else "text" if len(set(labels(cells)) - {""}) > 1 else "empty"
         if sum(count for text, count in words.items() if is_date(text)) > (words.total() + numbers.total()) / 2:
@@ -78,8 +82,7 @@ class Table:
             parsed = [parse_number(cell, mark) for cell in cells]
             if None in parsed:
                 position = parsed.index(None)
-                units = " If that row holds units, delete it." if position == 0 else ""
-                raise self.refuse(name, position, f"is not a number like the others.{units} Correct or empty the cell")
+                raise self.refuse(name, position, "is not a number. Correct or empty the cell")
             values = np.array(parsed, dtype=float)
         if np.isinf(values).any():
             raise self.refuse(name, int(np.isinf(values).argmax()), "is infinite. Correct or empty the cell")

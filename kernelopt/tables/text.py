@@ -3,6 +3,7 @@
 import difflib
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -35,6 +36,13 @@ def labels(cells: Iterable[Any]) -> np.ndarray:
 def fold(name: Any) -> str:
     """What is left of a name when letter case and spacing are ignored."""
     return " ".join(unicodedata.normalize("NFKC", cell_text(name)).casefold().split())
+
+
+def alike_labels(texts: Iterable[Any]) -> list[Any]:
+    """Those of some distinct labels that differ from another only in case or spacing."""
+    folded = {text: fold(text) for text in texts}
+    counts = Counter(folded.values())
+    return [text for text, key in folded.items() if counts[key] > 1]
 
 
 def find_names(wanted: Iterable[str], names: Sequence[Any], place: str) -> list[Any]:
