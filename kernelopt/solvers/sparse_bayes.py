@@ -11,7 +11,7 @@ import numpy as np
 
 from kernelopt.solvers.sparse_bayes_products import Products
 from kernelopt.solvers.sparse_bayes_rounds import Model, next_round, opening_round, opening_size
-from kernelopt.solvers.sparse_bayes_steps import Noise
+from kernelopt.solvers.sparse_bayes_steps import Rules
 from kernelopt.solvers.sparse_bayes_weights import GaussianFit, Mode, linearised
 
 _MAX_ROUNDS = 100
@@ -40,15 +40,15 @@ def fit_regression(basis: np.ndarray, targets: np.ndarray, weights: np.ndarray) 
     if len(basis) <= max(opening_size(len(targets)), len(targets) // 10):
         products.remember_all()
     freedom = products.total_weight - 1  # the bias takes one
-    noise = Noise(max(freedom, 1.0), _LEAST_NOISE, 2.0)
-    model = opening_round(products, noise)
+    rules = Rules(max(freedom, 1.0), _LEAST_NOISE, 2.0, free_bases=100 + 0.15 * freedom)
+    model = opening_round(products, rules)
     for _ in range(_MAX_ROUNDS):
-        model, gain = next_round(products, model, noise)
+        model, gain = next_round(products, model, rules)
         if converged := _is_negligible(gain, model):
             break
 
     fit = GaussianFit(products, model.active, model.precisions)
-    variance = noise.variance(fit.misfit)
+    variance = rules.noise(fit.misfit)
     noise_variance = variance * unit**2
     return Posterior(
         active=model.active,
@@ -70,14 +70,15 @@ def fit_classification(basis: np.ndarray, labels: np.ndarray, weights: np.ndarra
     a round is kept only if the evidence at the new mode is higher. That rules out cycles.
     """
     labels = np.asarray(labels, dtype=float)
-    noise = Noise(max(float(weights.sum()), 1.0), 1.0, 1.0)
+    n_observations = max(float(weights.sum()), 1.0)
+    rules = Rules(n_observations, 1.0, 1.0, free_bases=50 + 0.01 * n_observations)
     log_odds = math.log((weights @ labels + 1e-12) / (weights @ (1 - labels) + 1e-12))
     products = linearised(basis, np.full(len(labels), log_odds), labels, weights)
-    model = opening_round(products, noise)
+    model = opening_round(products, rules)
     best = Mode(basis, model, products.bias(model.active, model.mean), labels, weights)
     for _ in range(_MAX_ROUNDS):
         products = linearised(basis, best.scores, labels, weights)
-        model, _ = next_round(products, best.model, noise)
+        model, _ = next_round(products, best.model, rules)
         mode = Mode(basis, model, products.bias(model.active, model.mean), labels, weights)
         gain = mode.evidence - best.evidence
         if gain > 0:

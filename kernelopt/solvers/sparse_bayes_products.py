@@ -6,18 +6,18 @@ import numpy as np
 
 from kernelopt.runtime.compiling import jit
 from kernelopt.runtime.interrupts import checkpoint
+from kernelopt.runtime.memory import blocks
 
 _ROUNDING = 1e-12
-_BLOCK_WORK = 2e9  # multiplications between checkpoints
-_BLOCK_VALUES = 2**20
+_BLOCK_WORK = 2**31  # multiplications between checkpoints
+_WORK_PER_VALUE = 2**11  # so that a block holds at most 2²⁰ values
 
 
-def blocks(length: int, work_each: float, values_each: int) -> Iterator[slice]:
-    """Cut a range into pieces that are quick enough to interrupt and need little memory."""
-    size = max(256, int(min(_BLOCK_WORK / (work_each + 1), _BLOCK_VALUES / (values_each + 1))))
-    for start in range(0, length, size):
+def interruptible_blocks(length: int, work_each: int, values_each: int) -> Iterator[slice]:
+    """Cut a range into pieces that end in a fraction of a second and need little memory."""
+    for block in blocks(length, max(work_each, values_each * _WORK_PER_VALUE), _BLOCK_WORK):
         checkpoint()
-        yield slice(start, start + size)
+        yield block
 
 
 class Products:
@@ -59,7 +59,7 @@ class Products:
             return
         products = np.zeros((len(missing), len(self.basis)))
         sums = np.zeros(len(missing))
-        for block in blocks(len(self.weights), products.size, len(missing)):
+        for block in interruptible_blocks(len(self.weights), products.size, len(missing)):
             rows = self._centred(missing, block, self.weights[block])
             products += rows @ self.basis[:, block].T
             sums += rows.sum(axis=1)
@@ -77,7 +77,7 @@ class Products:
         if (self._slots[chosen] >= 0).all():
             return self.recall(chosen, chosen)
         products = np.zeros((len(chosen), len(chosen)))
-        for block in blocks(len(self.weights), len(chosen) ** 2 / 2, len(chosen)):
+        for block in interruptible_blocks(len(self.weights), len(chosen) ** 2 // 2, len(chosen)):
             rows = self._centred(chosen, block, np.sqrt(self.weights[block]))
             products += rows @ rows.T
         return products

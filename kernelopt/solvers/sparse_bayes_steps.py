@@ -24,20 +24,23 @@ BATCH = 32
 # A step must gain this much log marginal likelihood for each active basis, up to a cap.
 _GAIN_PER_BASIS = 2e-4
 _MOST_GAIN_ASKED = 0.02
-# A narrow kernel would go on to give each row a basis of its own, for ever smaller gains at a cubic cost. So beyond
-# this many bases plus this share of the rows, a newcomer must gain more: 0.1 for each further percent of the rows.
-_FREE_BASES, _FREE_SHARE, _CROWDING = 100, 0.15, 10.0
+_CROWDING = 10.0
 
 
-class Noise(NamedTuple):
-    """The noise variance is tᵀC⁻¹t over the degrees of freedom, within bounds. Equal bounds fix it."""
+class Rules(NamedTuple):
+    """The noise variance is tᵀC⁻¹t over the degrees of freedom, within bounds. Equal bounds fix it.
+
+    A narrow kernel would go on to give each row a basis of its own, for ever smaller gains at a cubic cost. So beyond
+    `free_bases`, a newcomer must gain more: 0.1 for each further percent of the rows.
+    """
 
     freedom: float
-    least: float
-    most: float
+    least_noise: float
+    most_noise: float
+    free_bases: float
 
-    def variance(self, misfit: float) -> float:
-        return min(max(misfit / self.freedom, self.least), self.most)
+    def noise(self, misfit: float) -> float:
+        return min(max(misfit / self.freedom, self.least_noise), self.most_noise)
 
 
 def factorise(products: np.ndarray, precisions: np.ndarray) -> np.ndarray:
@@ -68,7 +71,7 @@ def build_table(products: np.ndarray, precisions: np.ndarray) -> np.ndarray:
     return products
 
 
-def climb(table: np.ndarray, precisions: np.ndarray, floors: np.ndarray, noise: Noise, max_steps: int) -> float:
+def climb(table: np.ndarray, precisions: np.ndarray, floors: np.ndarray, rules: Rules, max_steps: int) -> float:
     """Take steps until none is worth it, keeping `table` and `precisions` up to date. Returns the total gain."""
     n = len(table)
     columns, scaled = np.empty((2, BATCH, n))
@@ -77,7 +80,7 @@ def climb(table: np.ndarray, precisions: np.ndarray, floors: np.ndarray, noise: 
     for taken in range(0, max_steps, BATCH):
         checkpoint()
         batch = columns[: max_steps - taken]
-        n_steps, gain = _take_steps(table, diagonal, target, precisions, floors, batch, scaled, *noise)
+        n_steps, gain = _take_steps(table, diagonal, target, precisions, floors, batch, scaled, *rules)
         lapack._call("blas", "gemm", table, b"N", b"T", n, n, n_steps, -1.0, columns, n, scaled, n, 1.0, table, n)
         total += gain
         if n_steps < BATCH:
@@ -131,6 +134,7 @@ def _take_steps(
     freedom: float,
     least_noise: float,
     most_noise: float,
+    free_bases: float,
 ) -> tuple[int, float]:
     """One batch of steps. The true table is `table` − `columns`ᵀ `scaled`; its diagonal and last row are kept."""
     size = len(table)
@@ -141,7 +145,7 @@ def _take_steps(
     for step in range(len(columns)):
         noise = min(max(target[size - 1] / freedom, least_noise), most_noise)
         least_gain = min(_GAIN_PER_BASIS * (n_active + 1), _MOST_GAIN_ASKED)
-        entry_gain = least_gain + _CROWDING * max((n_active - _FREE_BASES) / freedom - _FREE_SHARE, 0.0)
+        entry_gain = least_gain + _CROWDING * max(n_active - free_bases, 0.0) / freedom
         j, new, gain = _best_step(diagonal, target, precisions, floors, noise, least_gain, entry_gain)
         if j < 0:
             return step, total

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from kernelopt.solvers.sparse_bayes_steps import Noise, build_table, climb
+from kernelopt.solvers.sparse_bayes_steps import Rules, build_table, climb
 
 N_ROWS, N_BASES, VARIANCE = 40, 25, 0.01
-FIXED = Noise(N_ROWS, VARIANCE, VARIANCE)
+FIXED = Rules(float(N_ROWS), VARIANCE, VARIANCE, free_bases=np.inf)
 FLOORS = np.full(N_BASES, 1e-12)
 
 
