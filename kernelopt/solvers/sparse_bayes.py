@@ -5,31 +5,40 @@
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kernelopt.solvers.sparse_bayes_products import Products
 from kernelopt.solvers.sparse_bayes_rounds import Model, next_round, opening_round, opening_size
 from kernelopt.solvers.sparse_bayes_steps import Rules
-from kernelopt.solvers.sparse_bayes_weights import GaussianFit, Mode, linearised
+from kernelopt.solvers.sparse_bayes_weights import GaussianFit, Likelihood, Mode, Spread
 
 _MAX_ROUNDS = 100
 _LEAST_NOISE = 1e-8  # of the target's variance
+_ROUGH, _FINE = 1e-2, 1e-6  # how far a mode's log density may be from the peak
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """A Gaussian over the weights of the `active` bases and, last in `covariance`, the bias."""
+    """A Gaussian over the weights of the `active` bases and the bias."""
 
     active: np.ndarray
     mean: np.ndarray
     bias: float
-    covariance: np.ndarray
+    spread: Spread
     precisions: np.ndarray  # of the weights' priors
     noise_variance: float  # zero for classes
     log_marginal_likelihood: float
     converged: bool
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """Over the weights and, last, the bias."""
+        root = np.column_stack([self.spread.root, -self.spread.root @ self.spread.centre])
+        covariance = root.T @ root
+        covariance[-1, -1] += self.spread.at_centre
+        return covariance
 
 
 def fit_regression(basis: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Posterior:
@@ -50,11 +59,12 @@ def fit_regression(basis: np.ndarray, targets: np.ndarray, weights: np.ndarray) 
     fit = GaussianFit(products, model.active, model.precisions)
     variance = rules.noise(fit.misfit)
     noise_variance = variance * unit**2
+    root, centre, at_centre = fit.spread.root, fit.spread.centre, fit.spread.at_centre
     return Posterior(
         active=model.active,
         mean=fit.mean * unit,
         bias=float(targets[0]) + fit.bias * unit,
-        covariance=fit.covariance() * noise_variance,
+        spread=Spread(root * math.sqrt(noise_variance), centre, at_centre * noise_variance),
         precisions=fit.precisions / noise_variance,
         noise_variance=noise_variance,
         log_marginal_likelihood=fit.log_occam_factor
@@ -69,26 +79,30 @@ def fit_classification(basis: np.ndarray, labels: np.ndarray, weights: np.ndarra
     A whole round of steps is taken on the Gaussian approximation at one mode. Its gains are then only estimates, so
     a round is kept only if the evidence at the new mode is higher. That rules out cycles.
     """
-    labels = np.asarray(labels, dtype=float)
+    likelihood = Likelihood(np.asarray(labels, dtype=float), weights)
     n_observations = max(float(weights.sum()), 1.0)
     rules = Rules(n_observations, 1.0, 1.0, free_bases=50 + 0.01 * n_observations)
-    log_odds = math.log((weights @ labels + 1e-12) / (weights @ (1 - labels) + 1e-12))
-    products = linearised(basis, np.full(len(labels), log_odds), labels, weights)
+    log_odds = math.log((weights @ likelihood.labels + 1e-12) / (weights @ (1 - likelihood.labels) + 1e-12))
+    products = likelihood.linearised(basis, np.full(len(labels), log_odds))
     model = opening_round(products, rules)
-    best = Mode(basis, model, products.bias(model.active, model.mean), labels, weights)
+    best = Mode(basis, likelihood, model, products.bias(model.active, model.mean), _ROUGH)
     for _ in range(_MAX_ROUNDS):
-        products = linearised(basis, best.scores, labels, weights)
+        products = likelihood.linearised(basis, best.scores)
         model, _ = next_round(products, best.model, rules)
-        mode = Mode(basis, model, products.bias(model.active, model.mean), labels, weights)
+        mode = Mode(basis, likelihood, model, products.bias(model.active, model.mean), _ROUGH)
         gain = mode.evidence - best.evidence
         if gain > 0:
             best = mode
         if converged := _is_negligible(gain, model):
             break
 
-    best = Mode(basis, best.model, best.bias, labels, weights, tolerance=1e-8)
-    active, precisions, mean = best.model
-    return Posterior(active, mean, best.bias, best.fit.covariance(), precisions, 0.0, best.evidence, converged)
+    best = Mode(basis, likelihood, best.model, best.bias, _FINE)
+    # Where classes are well apart the posterior is skewed, and moderating about its mode would doubt even the
+    # clearest rows. The true mean balances the prior against the *moderated* residuals, so solve for that.
+    moderated = replace(likelihood, moderation=best.spread.moderation(basis[best.model.active]))
+    centred = Mode(basis, moderated, best.model, best.bias, _FINE)
+    active, precisions, mean = centred.model
+    return Posterior(active, mean, centred.bias, best.spread, precisions, 0.0, best.evidence, converged)
 
 
 def _is_negligible(gain: float, model: Model) -> bool:

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import multivariate_normal
 from sklearn.datasets import make_friedman1, make_moons
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import r2_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
@@ -47,21 +48,33 @@ def test_regression_posterior_and_evidence_match_the_textbook():
     assert len(posterior.active) <= 8
 
 
-def test_classification_returns_the_laplace_approximation_at_the_mode():
+def test_classification_takes_covariance_and_evidence_from_the_mode():
     basis, labels = moons()
     weights = np.random.default_rng(0).uniform(0.5, 2, 120)
     posterior = fit_classification(basis, labels, weights)
-    phi, p = design(basis, posterior), expit(outputs(basis, posterior))
-    precisions, mean = np.array([*posterior.precisions, 0]), np.array([*posterior.mean, posterior.bias])
-    np.testing.assert_allclose(phi @ (weights * (labels - p)), precisions * mean, atol=1e-3)
-    hessian = phi * (weights * p * (1 - p)) @ phi.T + np.diag(precisions)
-    np.testing.assert_allclose(np.linalg.inv(posterior.covariance), hessian, rtol=1e-6)
-    log_prior = (np.log(posterior.precisions).sum() - precisions @ mean**2) / 2
+    phi, widths = design(basis, posterior), posterior.precisions**-0.5
+    unit_prior = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(phi[:-1].T * widths, labels, weights)
+    p = unit_prior.predict_proba(phi[:-1].T * widths)[:, 1]
+    hessian = phi * (weights * p * (1 - p)) @ phi.T + np.diag([*posterior.precisions, 0])
+    np.testing.assert_allclose(np.linalg.inv(posterior.covariance), hessian, rtol=1e-2)
+    log_prior = -np.log(widths).sum() - np.sum(unit_prior.coef_**2) / 2
     log_volume = (np.log(2 * np.pi) - np.linalg.slogdet(hessian)[1]) / 2
     log_likelihood = weights @ np.log(np.where(labels, p, 1 - p))
-    assert posterior.log_marginal_likelihood == pytest.approx(log_likelihood + log_prior + log_volume)
-    assert np.mean((p > 0.5) == labels) > 0.88
+    assert posterior.log_marginal_likelihood == pytest.approx(log_likelihood + log_prior + log_volume, abs=0.01)
+    assert np.mean((outputs(basis, posterior) > 0) == labels) > 0.88
     assert len(posterior.active) <= 8
+
+
+def test_moderated_probabilities_of_separable_classes_match_numerical_integration():
+    x = np.concatenate([np.linspace(-2, -1, 30), np.linspace(1, 2, 30)])
+    posterior = fit_classification(x[None], x > 0, np.ones(60))
+    slope, bias = np.meshgrid(np.linspace(-10, 80, 400), np.linspace(-80, 80, 400))
+    log_density = -posterior.precisions[0] * slope**2 / 2
+    log_density -= sum(np.logaddexp(0, -np.sign(value) * (slope * value + bias)) for value in x)
+    points = np.array([[0.0, 1.0, 1.5, 2.0]])
+    exact = [np.average(expit(slope * point + bias), weights=np.exp(log_density)) for point in points[0]]
+    moderated = expit(outputs(points, posterior) * posterior.spread.moderation(points))
+    np.testing.assert_allclose(moderated, exact, atol=0.02)
 
 
 @pytest.mark.parametrize(("fit", "problem"), [(fit_regression, sinc), (fit_classification, moons)])
@@ -105,7 +118,8 @@ def test_few_bases_on_many_rows_find_the_true_ones():
 def test_useless_bases_leave_the_bias_alone(basis):
     regression = fit_regression(basis, np.arange(5.0), np.ones(5))
     assert (len(regression.active), regression.bias, regression.noise_variance) == pytest.approx((0, 2, 2.5))
-    assert fit_classification(basis, np.arange(5) < 1, np.ones(5)).bias == pytest.approx(np.log(1 / 4))
+    classes = fit_classification(basis, np.arange(5) < 1, np.ones(5))
+    assert expit(classes.bias * classes.spread.moderation(np.empty((0, 1)))) == pytest.approx(1 / 5, abs=1e-3)
 
 
 def test_a_constant_target_needs_no_basis():
@@ -151,6 +165,6 @@ def test_any_problem_gives_a_finite_converged_fit(seed, n_rows, n_features, log_
     for posterior in (regression, fit_classification(basis, targets > 0, weights)):
         assert posterior.converged
         assert np.isfinite([*outputs(basis, posterior), posterior.log_marginal_likelihood]).all()
-        assert np.isfinite(posterior.covariance).all()
+        assert np.isfinite(posterior.spread.variance(basis[posterior.active])).all()
     baseline = weights @ (targets - np.average(targets, weights=weights)) ** 2
     assert weights @ (targets - outputs(basis, regression)) ** 2 <= baseline * (1 + 1e-6) + 1e-20
