@@ -32,14 +32,6 @@ class Posterior:
     log_marginal_likelihood: float
     converged: bool
 
-    @property
-    def covariance(self) -> np.ndarray:
-        """Over the weights and, last, the bias."""
-        root = np.column_stack([self.spread.root, -self.spread.root @ self.spread.centre])
-        covariance = root.T @ root
-        covariance[-1, -1] += self.spread.at_centre
-        return covariance
-
 
 def fit_regression(basis: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Posterior:
     """Fit targets = mean @ basis[active] + bias + Gaussian noise."""

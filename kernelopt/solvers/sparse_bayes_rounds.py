@@ -29,13 +29,12 @@ def opening_round(products: Products, rules: Rules) -> Model:
     A wide kernel's bases can bend only in groups, with large weights that cancel. No single addition gains anything,
     so a fit that starts from one basis stops at a nearly linear model. Pruning from above keeps the groups.
     """
-    n_rows = len(products.weights)
-    pool = _evenly(np.flatnonzero(products.squares > products.floors), opening_size(n_rows))
+    pool = _evenly(np.flatnonzero(products.squares > products.floors), opening_size(len(products.weights)))
     table = products.bordered(pool[:0], pool)
     precisions, floors = np.full(len(pool), np.inf), products.floors[pool]
     quiet = _OPENING_NOISE * rules.most_noise
     # A model that starts by passing through every row would find no noise, and so no reason to prune.
-    n_steps = min(len(pool), 2 * n_rows // 3, int(3 * rules.free_bases))
+    n_steps = int(min(opening_size(len(products.weights)), 2 / 3 * rules.freedom, 3 * rules.free_bases))
     for steps_left in range(n_steps, 0, -BATCH):
         misfit = table[-1, -1]
         climb(table, precisions, floors, rules._replace(least_noise=quiet, most_noise=quiet), min(steps_left, BATCH))

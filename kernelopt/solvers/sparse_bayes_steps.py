@@ -73,15 +73,14 @@ def build_table(products: np.ndarray, precisions: np.ndarray) -> np.ndarray:
 
 def climb(table: np.ndarray, precisions: np.ndarray, floors: np.ndarray, rules: Rules, max_steps: int) -> float:
     """Take steps until none is worth it, keeping `table` and `precisions` up to date. Returns the total gain."""
-    n = len(table)
-    columns, scaled = np.empty((2, BATCH, n))
+    columns, scaled = np.empty((2, BATCH, len(table)))
     diagonal, target = table.diagonal().copy(), table[-1].copy()
     total = 0.0
     for taken in range(0, max_steps, BATCH):
         checkpoint()
         batch = columns[: max_steps - taken]
         n_steps, gain = _take_steps(table, diagonal, target, precisions, floors, batch, scaled, *rules)
-        lapack._call("blas", "gemm", table, b"N", b"T", n, n, n_steps, -1.0, columns, n, scaled, n, 1.0, table, n)
+        lapack.subtract_outer(table, columns[:n_steps], scaled[:n_steps])
         total += gain
         if n_steps < BATCH:
             break
@@ -145,7 +144,8 @@ def _take_steps(
     for step in range(len(columns)):
         noise = min(max(target[size - 1] / freedom, least_noise), most_noise)
         least_gain = min(_GAIN_PER_BASIS * (n_active + 1), _MOST_GAIN_ASKED)
-        entry_gain = least_gain + _CROWDING * max(n_active - free_bases, 0.0) / freedom
+        # Asking twice as much of a newcomer keeps out the duplicate of an active basis, which gains just the same.
+        entry_gain = 2 * least_gain + _CROWDING * max(n_active - free_bases, 0.0) / freedom
         j, new, gain = _best_step(diagonal, target, precisions, floors, noise, least_gain, entry_gain)
         if j < 0:
             return step, total

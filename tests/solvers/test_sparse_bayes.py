@@ -28,6 +28,13 @@ def design(basis, posterior):
     return np.vstack([basis[posterior.active], np.ones(basis.shape[1])])
 
 
+def covariance_of(posterior):
+    """Over the weights and, last, the bias."""
+    spread = posterior.spread
+    root = np.column_stack([spread.root, -spread.root @ spread.centre])
+    return root.T @ root + np.diag([*np.zeros(len(root)), spread.at_centre])
+
+
 def outputs(basis, posterior):
     return posterior.mean @ basis[posterior.active] + posterior.bias
 
@@ -37,7 +44,7 @@ def test_regression_posterior_and_evidence_match_the_textbook():
     posterior = fit_regression(basis, targets, np.ones(60))
     phi, noise = design(basis, posterior), posterior.noise_variance
     covariance = np.linalg.inv(phi @ phi.T / noise + np.diag([*posterior.precisions, 0]))
-    np.testing.assert_allclose(posterior.covariance, covariance, rtol=1e-6, atol=1e-12)
+    np.testing.assert_allclose(covariance_of(posterior), covariance, rtol=1e-6, atol=1e-12)
     np.testing.assert_allclose([*posterior.mean, posterior.bias], covariance @ phi @ targets / noise, rtol=1e-6)
     broad = 1e5  # a variance that stands in for the bias's flat prior
     prior = phi.T * [*1 / posterior.precisions, broad] @ phi + noise * np.eye(60)
@@ -56,7 +63,7 @@ def test_classification_takes_covariance_and_evidence_from_the_mode():
     unit_prior = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(phi[:-1].T * widths, labels, weights)
     p = unit_prior.predict_proba(phi[:-1].T * widths)[:, 1]
     hessian = phi * (weights * p * (1 - p)) @ phi.T + np.diag([*posterior.precisions, 0])
-    np.testing.assert_allclose(np.linalg.inv(posterior.covariance), hessian, rtol=1e-2)
+    np.testing.assert_allclose(np.linalg.inv(covariance_of(posterior)), hessian, rtol=1e-2)
     log_prior = -np.log(widths).sum() - np.sum(unit_prior.coef_**2) / 2
     log_volume = (np.log(2 * np.pi) - np.linalg.slogdet(hessian)[1]) / 2
     log_likelihood = weights @ np.log(np.where(labels, p, 1 - p))
