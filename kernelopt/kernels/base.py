@@ -1,5 +1,6 @@
 """What all kernels share: parameters, chosen columns, evaluation in blocks, and `+` and `*`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Self
@@ -86,6 +87,20 @@ class Kernel:
 
             map_in_threads(fill_block, pairs.blocks(), worthwhile=matrix.size > 2**19)
         return matrix
+
+    def reduce_rows(self, pairs: Pairs, function: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        """Stack `function(block of the matrix, its rows)` over blocks, in bounded memory."""
+        fill = self.filler(pairs, np.float64) if len(pairs.basis) else lambda block, out: None
+
+        def on_block(block: slice) -> np.ndarray:
+            checkpoint()
+            values = np.empty((block.stop - block.start, len(pairs.basis)))
+            fill(block, values)
+            return function(values, pairs.rows[block])
+
+        n_columns = max(len(pairs.basis), 64)
+        parts = blocks(len(pairs.rows), n_columns, n_columns * max(2**17 // n_columns, 64))
+        return np.concatenate(map_in_threads(on_block, parts, worthwhile=len(parts) > 3))
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:
         """k(x, x) of a fitted kernel for each row."""

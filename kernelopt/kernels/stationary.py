@@ -64,6 +64,8 @@ class Stationary(Kernel):
                 )
             if not (np.isfinite(self.gamma) & (self.gamma >= 0)).all():
                 raise ValueError(f"Each gamma must be finite and at least 0, not {self.gamma}.")
+            contributions = self.gamma * self.spreads(features)
+            self.relevance_ = contributions / (contributions.sum() or 1.0)
         else:
             check_number("gamma", self.gamma, above=0)
 

@@ -6,13 +6,17 @@ from numbers import Integral, Real
 from typing import Any
 
 
-def check_number(name: str, value: Any, *, above: float = -math.inf, at_least: float = -math.inf) -> None:
+def check_number(
+    name: str, value: Any, *, above: float = -math.inf, at_least: float = -math.inf, at_most: float = math.inf
+) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, not {value!r}.")
     if float(value) <= above:
         raise ValueError(f"{name} must be above {above}, not {value!r}.")
     if float(value) < at_least:
         raise ValueError(f"{name} must be at least {at_least}, not {value!r}.")
+    if float(value) > at_most:
+        raise ValueError(f"{name} must be at most {at_most}, not {value!r}.")
 
 
 def check_count(name: str, value: Any, at_least: int = 1) -> None:

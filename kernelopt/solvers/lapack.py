@@ -17,7 +17,7 @@ def _routine(library: str, name: str, n_arguments: int) -> Callable[..., None]:
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(address)
 
 
-def _call(library: str, name: str, like: np.ndarray, *arguments: object) -> None:
+def call(library: str, name: str, like: np.ndarray, *arguments: object) -> None:
     """Call the routine of `like`'s precision, with every argument by reference as Fortran wants."""
     prefix, real = ("s", ctypes.c_float) if like.dtype == np.float32 else ("d", ctypes.c_double)
     pointers: list[object] = []
@@ -35,7 +35,7 @@ def _call(library: str, name: str, like: np.ndarray, *arguments: object) -> None
 
 def _succeeds(name: str, matrix: np.ndarray, *arguments: object) -> bool:
     info = ctypes.c_int()
-    _call("lapack", name, matrix, *arguments, ctypes.byref(info))
+    call("lapack", name, matrix, *arguments, ctypes.byref(info))
     return info.value == 0
 
 
@@ -53,10 +53,33 @@ def cholesky_solve(factor: np.ndarray, rows: np.ndarray) -> None:
         return
     for row in rows:  # the matrix routine repacks the whole factor, which costs more than two passes over it
         for transpose in (b"T", b"N"):
-            _call("blas", "trsv", factor, b"U", transpose, b"N", n, factor, n, row, 1)
+            call("blas", "trsv", factor, b"U", transpose, b"N", n, factor, n, row, 1)
 
 
 def cholesky_invert(factor: np.ndarray) -> None:
-    """Overwrite L with the lower triangle of (L Lᵀ)⁻¹."""
+    """Overwrite L with the whole of (L Lᵀ)⁻¹."""
     n = len(factor)
     _succeeds("potri", factor, b"U", n, factor, n)
+    _fill_upper_triangle(factor, mirror=True)
+
+
+def invert_triangle(factor: np.ndarray) -> None:
+    """Overwrite L with L⁻¹, and the upper triangle with zeros."""
+    n = len(factor)
+    _succeeds("trtri", factor, b"U", b"N", n, factor, n)
+    _fill_upper_triangle(factor, mirror=False)
+
+
+def subtract_outer(matrix: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """matrix −= leftᵀ @ right, without a temporary of its size. `left` and `right` have shape (k, n)."""
+    k, n = left.shape
+    left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
+    call("blas", "gemm", matrix, b"N", b"T", n, n, k, -1.0, right, n, left, n, 1.0, matrix, n)
+
+
+def _fill_upper_triangle(matrix: np.ndarray, mirror: bool) -> None:
+    for start in range(0, len(matrix), 64):  # in strips, so that the transposed reads stay in cache
+        strip, rest = slice(start, start + 64), slice(start + 64, None)
+        matrix[strip, rest] = matrix[rest, strip].T if mirror else 0
+        corner = matrix[strip, strip]
+        corner[:] = np.tril(corner) + (np.tril(corner, -1).T if mirror else 0)

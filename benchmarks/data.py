@@ -1,0 +1,40 @@
+"""The public data sets, read from the folder that KERNELOPT_DATA names (see docs/data.md)."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+
+_BUNDLED = {
+    "breast_cancer": datasets.load_breast_cancer,
+    "diabetes": datasets.load_diabetes,
+    "digits": datasets.load_digits,
+    "wine": datasets.load_wine,
+}
+_DROPPED = {"energy": ["cooling_load"], "cwru_12k_features": ["recording", "load"]}
+_REGRESSION = {
+    "abalone", "airfoil", "concrete", "diabetes", "energy", "kin8nm", "power_plant", "winequality-red",
+    "winequality-white", "yacht",
+}  # fmt: skip
+
+
+def is_regression(name: str) -> bool:
+    return name in _REGRESSION
+
+
+def load(name: str, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Numeric features, with text one-hot coded, and the target; a fixed random sample of `n_rows` if given."""
+    if name in _BUNDLED:
+        X, y = _BUNDLED[name](return_X_y=True)
+    else:
+        if "KERNELOPT_DATA" not in os.environ:
+            raise SystemExit("Set KERNELOPT_DATA to the folder of public data sets; docs/data.md says how.")
+        (path,) = Path(os.environ["KERNELOPT_DATA"], "data").glob(f"{name}.csv*")
+        table = pd.read_csv(path, sep=";" if name.startswith("winequality") else ",")
+        table = table.drop(columns=_DROPPED.get(name, []))
+        X, y = pd.get_dummies(table.iloc[:, :-1]).to_numpy(float), table.iloc[:, -1].to_numpy()
+    y = y.astype(float) if is_regression(name) else np.unique(y, return_inverse=True)[1]
+    rows = slice(None) if n_rows is None else np.random.default_rng(0).permutation(len(y))[:n_rows]
+    return np.ascontiguousarray(X[rows]), y[rows]

@@ -1,0 +1,87 @@
+"""The common scores in NumPy. scikit-learn's check their input on every call, which costs more than a small solve."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+Metric = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
+"""From true values, predictions and optional weights to a score. Greater is better."""
+
+TRIMMED_SHARE = 0.25
+
+
+def _mean(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    return values.sum(axis=0) / len(values) if weights is None else weights @ values / weights.sum()
+
+
+def _errors(true: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    return true.reshape(len(true), -1) - predicted.reshape(len(true), -1)
+
+
+def _root_mean_squared(true: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None) -> float:
+    return -np.sqrt(_mean(_errors(true, predicted) ** 2, weights)).mean()
+
+
+def _r2(true: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None) -> float:
+    if len(true) < 2:
+        raise ValueError("R² needs at least two rows in each fold. Score by neg_mean_squared_error.")
+    columns = true.reshape(len(true), -1)
+    error, spread = (
+        _mean(_errors(true, predicted) ** 2, weights),
+        _mean((columns - _mean(columns, weights)) ** 2, weights),
+    )
+    return np.where(spread > 0, 1 - error / np.where(spread > 0, spread, 1), error == 0).mean()
+
+
+def trimmed_mean_squared_error(
+    y_true: np.ndarray, y_pred: np.ndarray, sample_weight: np.ndarray | None = None
+) -> float:
+    """The mean squared error without the largest quarter of the errors (of the rows, rounded down), per target."""
+    squares = _errors(np.asarray(y_true, dtype=float), np.asarray(y_pred, dtype=float)) ** 2
+    weights = np.ones(len(squares)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
+    squares, weights = squares[weights > 0], weights[weights > 0]
+    kept = np.argsort(squares, axis=0)[: len(squares) - int(TRIMMED_SHARE * len(squares))]
+    return float(np.average(np.take_along_axis(squares, kept, axis=0), weights=weights[kept], axis=0).mean())
+
+
+def _balanced_accuracy(true: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None) -> float:
+    codes = np.unique(true, return_inverse=True)[1].ravel()
+    right = BY_ROW["accuracy"](true, predicted)
+    totals = np.bincount(codes, weights)
+    return (np.bincount(codes, right if weights is None else right * weights)[totals > 0] / totals[totals > 0]).mean()
+
+
+def _averaged(name: str) -> Metric:
+    return lambda true, predicted, weights: float(_mean(BY_ROW[name](true, predicted), weights))
+
+
+# Each row's own score, which is also the score of a fold of that one row.
+BY_ROW: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    "accuracy": lambda true, predicted: (true.reshape(len(true), -1) == predicted.reshape(len(true), -1)).all(axis=1),
+    "neg_mean_squared_error": lambda true, predicted: -(_errors(true, predicted) ** 2).mean(axis=1),
+    "neg_mean_absolute_error": lambda true, predicted: -abs(_errors(true, predicted)).mean(axis=1),
+}
+OF_PREDICTIONS: dict[str, Metric] = {name: _averaged(name) for name in BY_ROW} | {
+    "balanced_accuracy": _balanced_accuracy,
+    "neg_root_mean_squared_error": _root_mean_squared,
+    "neg_trimmed_mean_squared_error": lambda *arguments: -trimmed_mean_squared_error(*arguments),
+    "r2": _r2,
+}
+BY_ROW |= {
+    "balanced_accuracy": BY_ROW["accuracy"],
+    "neg_root_mean_squared_error": BY_ROW["neg_mean_absolute_error"],
+    "neg_trimmed_mean_squared_error": BY_ROW["neg_mean_squared_error"],
+}
+
+
+def _log_loss(is_true: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None) -> float:
+    least = np.finfo(float).eps
+    return float(_mean(np.log(np.clip(probabilities[is_true], least, 1 - least)), weights))
+
+
+def _brier(is_true: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None) -> float:
+    return -float(_mean(((probabilities - is_true) ** 2).sum(axis=1), weights)) / (2 if is_true.shape[1] == 2 else 1)
+
+
+# These take a column for every class of the whole data: whether it is the row's class, and its probability.
+OF_PROBABILITIES: dict[str, Metric] = {"neg_log_loss": _log_loss, "neg_brier_score": _brier}

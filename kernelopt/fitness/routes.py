@@ -1,0 +1,178 @@
+"""The three ways to score a task: by cloning and fitting, by reusing a fold's work, and by a closed form."""
+
+import threading
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from kernelopt.fitness.metrics import BY_ROW
+from kernelopt.fitness.scoring import Scoring, final_step
+from kernelopt.fitness.splits import Rows, Split
+from kernelopt.fitness.tasks import Params, Task, identity
+from kernelopt.kernels.pairs import Pairs
+from kernelopt.learners.training import Query, TrainingSet
+from kernelopt.runtime.memory import Allowance, memory_budget
+
+Score = tuple[float | np.ndarray, bool]
+"""A fold's score, or every fold's, and whether the solver converged."""
+
+_DISTANCE_BYTES = 320 * 2**20  # five folds of 3,000 rows; beyond that, the solve dwarfs the distances
+
+
+def configured(estimator: Any, params: Params) -> Any:
+    return clone(estimator).set_params(**clone(params, safe=False))
+
+
+def fit(estimator: Any, rows: Rows) -> Any:
+    """Fit with the weights, which in a pipeline go to the last step."""
+    name = f"{estimator.steps[-1][0]}__sample_weight" if isinstance(estimator, Pipeline) else "sample_weight"
+    return estimator.fit(rows.X, rows.y, **({} if rows.weights is None else {name: rows.weights}))
+
+
+class CloneAndFit:
+    """Any estimator, as `cross_validate` would score it."""
+
+    path: str | None = None
+    """The parameter along which a task holds several candidates."""
+    all_folds_at_once = False
+
+    def __init__(self, estimator: Any, rows: Rows, splits: Sequence[Split], scoring: Scoring) -> None:
+        self.estimator, self.rows, self.splits, self.scoring = estimator, rows, splits, scoring
+        self._pairwise = (
+            get_tags(final_step(estimator)).input_tags.pairwise and len(getattr(estimator, "steps", [0])) == 1
+        )
+
+    def check_names(self, params: Params) -> None:
+        configured(self.estimator, params)
+
+    def preparation_of(self, params: Params) -> Hashable:
+        return None
+
+    def split(self, fold: Any) -> tuple[Rows, Rows]:
+        train, test = self.splits[fold]
+        columns = train if self._pairwise else None
+        return self.rows.take(train, columns), self.rows.take(test, columns)
+
+    def scores(self, task: Task) -> Iterator[Score]:
+        train, test = self.split(task.fold)
+        for params in task.candidates:
+            yield self.scoring(fit(configured(self.estimator, params), train), test.X, test.y, test.weights), True
+
+
+@dataclass
+class Fold:
+    steps: list[tuple[str, Any]]  # the fitted preprocessing
+    training: TrainingSet
+    validation: Pairs
+    test: Rows
+
+
+class ReuseFolds(CloneAndFit):
+    """One of our learners, alone or at the end of a pipeline. Each fold is preprocessed and measured once."""
+
+    def __init__(self, estimator: Any, rows: Rows, splits: Sequence[Split], scoring: Scoring) -> None:
+        super().__init__(estimator, rows, splits, scoring)
+        self.learner = final_step(estimator)
+        self.prefix = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
+        self.path = self.learner.path_parameter and self.prefix + self.learner.path_parameter
+        self._empty_caches()
+
+    def _empty_caches(self) -> None:
+        budget = memory_budget()
+        self._for_distances, self._for_folds = Allowance(min(_DISTANCE_BYTES, budget // 8)), Allowance(budget // 8)
+        self._folds: dict[Hashable, Fold] = {}
+        self._locks: dict[int, threading.Lock] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith(("_for_", "_folds", "_locks"))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._empty_caches()
+
+    def learner_with(self, params: Params) -> Any:
+        own = {name.removeprefix(self.prefix): value for name, value in params.items() if name.startswith(self.prefix)}
+        return self.learner.with_params(own)
+
+    def is_preparation(self, name: str) -> bool:
+        return not name.startswith(self.prefix) or name.removeprefix(self.prefix) in self.learner.preparation_parameters
+
+    def preparation_of(self, params: Params) -> Hashable:
+        return identity({name: value for name, value in params.items() if self.is_preparation(name)})
+
+    def prepare(self, params: Params, rows: Rows, allowance: Allowance | None = None) -> tuple[list[Any], TrainingSet]:
+        """The preprocessing steps fitted on `rows`, and what the learner makes of their output."""
+        X, steps = rows.X, []
+        if len(getattr(self.estimator, "steps", [])) > 1:
+            earlier = {name: value for name, value in params.items() if not name.startswith(self.prefix)}
+            preprocessing = configured(self.estimator[:-1], earlier)
+            X, steps = preprocessing.fit_transform(X, rows.y), preprocessing.steps
+        return steps, self.learner_with(params).prepare(X, rows.y, rows.weights, allowance)
+
+    def fold(self, number: Any, params: Params, preparation: Hashable) -> Fold:
+        with self._locks.setdefault(number, threading.Lock()):
+            fold = self._folds.get((number, preparation))
+            if fold is None:
+                train, test = self.split(number)
+                steps, training = self.prepare(params, train, self._for_distances)
+                X = test.X
+                for _, step in steps:
+                    X = X if step is None or isinstance(step, str) else step.transform(X)
+                validation = self.learner_with(params).query(training, X, self._for_distances)
+                # A named scorer never looks at X, so only a user's function makes us keep it.
+                test = Rows(None, np.asarray(test.y), test.weights) if self.scoring.name else test
+                fold = Fold(steps, training, validation, test)
+                if self._for_folds.take(2 * (training.pairs.rows.nbytes + validation.rows.nbytes)):
+                    self._folds[number, preparation] = fold
+            return fold
+
+    def _path_values(self, task: Task) -> list[float] | None:
+        return [params[self.path] for params in task.candidates] if self.path in task.candidates[0] else None
+
+    def scores(self, task: Task) -> Iterator[Score]:
+        fold = self.fold(task.fold, task.candidates[0], task.preparation)
+        query, test = Query(fold.validation), fold.test
+        for model in self.learner_with(task.candidates[0]).fit_path(fold.training, self._path_values(task)):
+            if self.scoring.name:
+                yield self.scoring(model, query, test.y, test.weights), model.converged_
+            else:
+                model.finish(fold.training)
+                whole = Pipeline([*fold.steps, (self.prefix[:-2], model)]) if self.prefix else model
+                yield self.scoring(whole, test.X, test.y, test.weights), model.converged_
+
+
+class ClosedFormLeaveOneOut(ReuseFolds):
+    """A learner that gives every row's leave-one-out prediction from one fit. Candidates where it cannot, refit."""
+
+    all_folds_at_once = True
+
+    def obstacle(self, params: Params) -> str | None:
+        if len(getattr(self.estimator, "steps", [])) > 1:
+            return "the pipeline's preprocessing is fitted anew without each row"
+        if self.scoring.name not in BY_ROW:
+            return f"the scoring is none of {', '.join(BY_ROW)}"
+        if self.rows.weights is not None and not self.rows.weights.all():
+            return "some rows have no weight"
+        return self.learner_with(params).leave_one_out_obstacle(self._whole(params))
+
+    def _whole(self, params: Params) -> TrainingSet:
+        return self.prepare(params, self.rows)[1]
+
+    def scores(self, task: Task) -> Iterator[Score]:
+        first = task.candidates[0]
+        if self.obstacle(first):
+            refit = super().scores
+            by_fold = [list(refit(task._replace(fold=fold))) for fold in range(len(self.splits))]
+            yield from ((scores, True) for scores in np.array(by_fold)[:, :, 0].T)
+            return
+        learner, training = self.learner_with(first), self._whole(first)
+        true = np.asarray(self.rows.y)[training.indices]
+        for predicted in learner.leave_one_out(training, self._path_values(task)):
+            scores = np.empty(len(true))
+            scores[training.indices] = BY_ROW[str(self.scoring.name)](true, predicted)
+            yield scores, True

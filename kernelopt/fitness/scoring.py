@@ -1,0 +1,90 @@
+"""Any scikit-learn scorer, by the quickest route that gives its value."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier, is_regressor
+from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
+from sklearn.pipeline import Pipeline
+
+from kernelopt.fitness.metrics import OF_PREDICTIONS, OF_PROBABILITIES, trimmed_mean_squared_error
+from kernelopt.runtime.checks import check_choice
+
+neg_trimmed_mean_squared_error = make_scorer(trimmed_mean_squared_error, greater_is_better=False)
+"""The scorer of that name, for scikit-learn's own functions."""
+
+
+def final_step(estimator: Any) -> Any:
+    return estimator.steps[-1][1] if isinstance(estimator, Pipeline) else estimator
+
+
+class Scoring:
+    """`scoring(model, X, y, weights)`. `name` is None for a user's function, which must see a real model and X."""
+
+    def __init__(self, scoring: Any, estimator: Any, classes: np.ndarray | None = None) -> None:
+        if scoring is None:
+            usual = (
+                "accuracy"
+                if is_classifier(estimator)
+                else "neg_mean_squared_error"
+                if is_regressor(estimator)
+                else _own_score
+            )
+            scoring = getattr(final_step(estimator), "default_scoring", None) or usual
+        if not callable(scoring):
+            check_choice("scoring", scoring, sorted({*get_scorer_names(), *OF_PREDICTIONS}))
+        self.given = scoring
+        self.name = scoring if isinstance(scoring, str) else None
+        self._classes = classes
+        self._scorer = None if self.name in OF_PREDICTIONS else get_scorer(scoring)
+
+    def __call__(self, model: Any, X: Any, y: Any, weights: np.ndarray | None) -> float:
+        if self.name in OF_PREDICTIONS:
+            return float(OF_PREDICTIONS[self.name](np.asarray(y), np.asarray(model.predict(X)), weights))
+        if self.name in OF_PROBABILITIES:
+            # Either side of a split may lack a class.
+            classes = np.union1d(model.classes_, y) if self._classes is None else self._classes
+            probabilities = np.zeros((len(y), len(classes)))
+            probabilities[:, np.searchsorted(classes, model.classes_)] = model.predict_proba(X)
+            return OF_PROBABILITIES[self.name](np.reshape(y, (-1, 1)) == classes, probabilities, weights)
+        scorer: Any = self._scorer
+        return float(scorer(model, X, y) if weights is None else scorer(model, X, y, sample_weight=weights))
+
+    def check_takes_weights(self) -> None:
+        if self._scorer is not None:
+            try:
+                inspect.signature(self._scorer).bind(None, None, None, sample_weight=None)
+            except TypeError:
+                raise ValueError("With sample_weight, the scorer must take a `sample_weight` argument.") from None
+
+    def needs_probabilities(self, X: Any, y: Any) -> bool:
+        """Whether the scorer asks a classifier for probabilities. Only a call can tell, for a user's function."""
+        if self._scorer is None or self.name in OF_PROBABILITIES:
+            return self._scorer is not None
+        probe = _Probe(np.unique(y))
+        try:
+            self._scorer(probe, X, y)
+        except Exception:  # the probe is no real model; the scorer's faults will show on one
+            return probe.was_asked
+        return probe.was_asked
+
+
+def _own_score(model: Any, X: Any, y: Any, **weights: Any) -> float:
+    return model.score(X, y, **weights)
+
+
+class _Probe(ClassifierMixin, BaseEstimator):
+    def __init__(self, labels: np.ndarray) -> None:
+        self.labels = self.classes_ = labels
+        self.was_asked = False
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.resize(self.labels, len(X))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        return np.zeros(len(X) if len(self.labels) == 2 else (len(X), len(self.labels)))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        self.was_asked = True
+        return np.full((len(X), len(self.labels)), 1 / len(self.labels))

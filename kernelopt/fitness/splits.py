@@ -1,0 +1,71 @@
+"""The rows of a search, and their division into folds, which is drawn once."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection
+from sklearn.utils import _safe_indexing  # public, despite its name
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    X: Any
+    y: Any
+    weights: np.ndarray | None
+
+    def take(self, rows: np.ndarray, columns: np.ndarray | None = None) -> "Rows":
+        """These rows; of a precomputed kernel, also these `columns`."""
+        X = _safe_indexing(self.X, rows)
+        return Rows(
+            X if columns is None else _safe_indexing(X, columns, axis=1),
+            None if self.y is None else _safe_indexing(self.y, rows),
+            None if self.weights is None else self.weights[rows],
+        )
+
+
+@dataclass(frozen=True)
+class LeaveOneOutSplits(Sequence):
+    """Made on demand, since all of them together would take as much memory as a Gram matrix."""
+
+    n_samples: int
+
+    def __len__(self) -> int:
+        return self.n_samples
+
+    def __getitem__(self, row: Any) -> Any:
+        return np.delete(np.arange(self.n_samples), row), np.array([row])
+
+
+def draw_splits(cv: Any, X: Any, y: Any, groups: Any, stratify: bool, seed: int) -> Sequence[Split]:
+    n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
+    if isinstance(cv, model_selection.LeaveOneOut) or (isinstance(cv, str) and cv == "loo"):
+        if n_samples < 2:
+            raise ValueError(f"Leave-one-out needs at least two rows, not n_samples={n_samples}.")
+        return LeaveOneOutSplits(n_samples)
+    if cv is None or isinstance(cv, Integral):
+        name = "Stratified" * stratify + "Group" * (groups is not None) + "KFold"
+        cv = getattr(model_selection, name)(5 if cv is None else cv, shuffle=True, random_state=seed)
+    elif getattr(cv, "random_state", 0) is None:
+        cv = copy(cv)  # it would draw on the global generator
+        cv.random_state = seed
+    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
+        raise ValueError(
+            f"cv must be a number of folds, 'loo', a splitter or a list of (train, test) rows, not {cv!r}."
+        )
+    everything = np.arange(n_samples)
+    try:
+        splits = [
+            (everything[train], everything[test])
+            for train, test in (cv.split(X, y, groups) if hasattr(cv, "split") else cv)
+        ]
+    except IndexError as error:
+        raise ValueError(f"cv must give row numbers below {n_samples}, or masks of that length: {error}.") from None
+    if not splits or not all(len(train) and len(test) for train, test in splits):
+        raise ValueError("cv gave no splits, or one without rows. A generator of splits runs out: pass a list.")
+    return splits

@@ -1,0 +1,139 @@
+"""Run tasks on threads, so that the caller stays free to watch the clock and take Ctrl-C."""
+
+import atexit
+import queue
+import threading
+import weakref
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import sklearn
+
+from kernelopt.fitness.cross_validation import run_task
+from kernelopt.fitness.routes import CloneAndFit
+from kernelopt.fitness.tasks import Collector, Outcome, Task
+from kernelopt.runtime.compiling import clock
+from kernelopt.runtime.interrupts import Gate, checkpoint, current_gate
+from kernelopt.runtime.memory import reusing_buffers
+
+HEARTBEAT = 0.05  # seconds
+_threads: "weakref.WeakSet[threading.Thread]" = weakref.WeakSet()
+
+
+@atexit.register
+def _let_abandoned_threads_end() -> None:
+    """BLAS frees its buffers at exit, which would crash a thread that is still inside a factorisation."""
+    deadline = clock() + 10
+    for thread in list(_threads):
+        thread.join(max(0, deadline - clock()))
+
+
+@dataclass(eq=False)
+class _Job:
+    task: Task
+    collector: Collector
+    gate: Gate = field(default_factory=Gate)
+    since: float = field(default_factory=clock)  # when the present solve began
+    n_done: int = 0
+
+
+class Threads:
+    """`n_threads` tasks run at a time. A solve that outlasts `patience` seconds is paused until the others are done.
+
+    A paused task keeps its matrices, so at most `capacity` tasks are ever under way.
+    """
+
+    def __init__(self, route: CloneAndFit, n_threads: int, capacity: int, patience: float) -> None:
+        self._route, self._config = route, sklearn.get_config()
+        self._n_threads, self._capacity, self._patience = min(n_threads, capacity), capacity, patience
+        self._waiting: deque[tuple[Task, Collector]] = deque()
+        self._running: list[_Job] = []
+        self._paused: deque[_Job] = deque()
+        self._slow_chains: set[int] = set()  # found since the last solve that finished
+        self._last_seconds = 0.0
+        self._changed = threading.Condition()
+        self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._n_started, self._closed = 0, False
+
+    def outcomes(self, tasks: list[Task], collector: Collector) -> Iterator[tuple[int, Outcome] | None]:
+        with self._changed:
+            self._waiting.extend((task, collector) for task in tasks)
+            self._wake()
+        n_left = len({number for task in tasks for number in task.numbers})
+        while n_left:
+            try:
+                finished = self._finished.get(timeout=HEARTBEAT)
+            except queue.Empty:
+                self._pause_slow_jobs()
+                yield None
+                continue
+            if isinstance(finished, BaseException):
+                raise finished
+            n_left -= 1
+            yield finished
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            for job in (*self._running, *self._paused):
+                job.gate.cancel()
+            self._changed.notify_all()
+
+    def _wake(self) -> None:
+        while self._n_started < self._n_threads + len(self._paused):
+            self._n_started += 1
+            thread = threading.Thread(target=self._work, name="kernelopt", daemon=True)
+            _threads.add(thread)
+            thread.start()
+        self._changed.notify_all()
+
+    def _pause_slow_jobs(self) -> None:
+        with self._changed:
+            for job in list(self._running):
+                # If every candidate turns out slow, patience soon grows to match.
+                patience = max(self._patience, 2 * self._last_seconds) * 2 ** len(self._slow_chains)
+                has_room = self._n_threads + len(self._paused) < self._capacity
+                if self._waiting and has_room and clock() - job.since > patience:
+                    job.gate.open.clear()
+                    self._running.remove(job)
+                    self._paused.append(job)
+                    self._slow_chains.add(job.task.numbers[0])
+                    if job.n_done == 0:  # its other folds have nothing cheap to offer either
+                        self._waiting = deque(
+                            sorted(self._waiting, key=lambda item: item[0].numbers == job.task.numbers)
+                        )
+                    self._wake()
+
+    def _next_job(self, done: _Job | None) -> _Job | None:
+        with self._changed:
+            for jobs in (self._running, self._paused):  # code without checkpoints finishes although paused
+                if done in jobs:
+                    jobs.remove(done)
+            while not self._closed:
+                if len(self._running) >= self._n_threads or not (self._waiting or self._paused):
+                    self._changed.wait()
+                elif self._waiting:
+                    self._running.append(_Job(*self._waiting.popleft()))
+                    return self._running[-1]
+                else:
+                    self._running.append(self._paused.popleft())
+                    self._running[-1].gate.open.set()
+            return None
+
+    def _work(self) -> None:
+        job = None
+        with sklearn.config_context(**self._config), reusing_buffers({}):
+            while job := self._next_job(job):
+                current_gate.set(job.gate)
+                try:
+                    for result in run_task(self._route, job.task):
+                        job.since, job.n_done, self._last_seconds = clock(), job.n_done + 1, result.seconds
+                        self._slow_chains = set()
+                        if finished := job.collector.add(result):
+                            self._finished.put(finished)
+                        checkpoint()
+                except BaseException as error:  # such as KeyboardInterrupt from a scorer: the caller must not wait on
+                    self._finished.put(error)
+                    return

@@ -1,0 +1,134 @@
+"""The LS-SVM on a whole Gram matrix and on landmarks, behind one interface. Targets are (n_outputs, n_samples)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from functools import partial
+
+import numpy as np
+
+from kernelopt.kernels import Kernel
+from kernelopt.learners.intervals import HeldOutErrors
+from kernelopt.learners.training import TrainingSet
+from kernelopt.solvers.leave_one_out import Factor, residual_path
+from kernelopt.solvers.lssvm import Dual, solve_path
+from kernelopt.solvers.nystroem import FeatureRidge, FeatureVariance, KernelRows
+
+
+@dataclass
+class Evidence:
+    """The Bayesian view of a fitted LS-SVM, with a flat prior on the intercept and the most likely noise level.
+
+    Attributes
+    ----------
+    log_evidence : float
+        The log marginal likelihood. Greater is better, among models of the same rows.
+    effective_parameters : float
+        The trace of the smoother matrix.
+    weight_cost, error_cost : float
+        ½‖w‖² and ½Σe². The fit minimises weight_cost + C·error_cost.
+    """
+
+    log_evidence: float
+    effective_parameters: float
+    weight_cost: float
+    error_cost: float
+
+    @classmethod
+    def total(cls, parts: list["Evidence"]) -> "Evidence":
+        return cls(*np.sum([astuple(part) for part in parts], axis=0).tolist())
+
+
+@dataclass
+class Uncertainty:
+    """The Bayesian variance gives the shape of the error bars, and the leave-one-out residuals give their size."""
+
+    model: Factor | FeatureVariance
+    noise: float
+    errors: list[HeldOutErrors]
+
+    @classmethod
+    def of(
+        cls,
+        model: Factor | FeatureVariance,
+        residuals: np.ndarray,
+        variances: np.ndarray,
+        weights: np.ndarray,
+        C: float,
+    ) -> "Uncertainty":
+        """`residuals`, and the `variances` of f, are those of each row when it is left out."""
+        noise = 1 / (C * float(weights.mean()))
+        return cls(model, noise, [HeldOutErrors.of(row, weights) for row in residuals / np.sqrt(variances + noise)])
+
+    def std(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
+        return np.outer(np.sqrt(self.model.variance(values, own) + self.noise), [part.scale for part in self.errors])
+
+
+class ExactSystem:
+    def __init__(self, gram: np.ndarray, definite: bool) -> None:
+        self._gram, self._definite = gram, definite
+
+    def path(self, targets: np.ndarray, weights: np.ndarray, Cs: Sequence[float]) -> Iterator[Dual]:
+        return solve_path(self._gram, targets, weights, Cs, self._definite)
+
+    def fit_with_residuals(self, target: np.ndarray, C: float, weights: np.ndarray) -> tuple[Dual, np.ndarray]:
+        (dual,) = self.path(target[None], weights, [C])
+        return dual, target - self._gram @ dual[0][0] - dual[1]
+
+    def left_out_residuals(self, targets: np.ndarray, weights: np.ndarray, C: float) -> np.ndarray:
+        return next(residual_path(self._gram, targets, weights, [C]))
+
+    def _factor(self, weights: np.ndarray, C: float) -> Factor:
+        rounding = 1e-14 * len(weights) * abs(self._gram.diagonal()).max()
+        try:
+            return Factor(self._gram, np.maximum(1 / (C * weights), rounding))
+        except np.linalg.LinAlgError:
+            raise ValueError("The kernel is indefinite, so a Bayesian variance has no meaning. Use another.") from None
+
+    def uncertainty(self, targets: np.ndarray, weights: np.ndarray, C: float) -> Uncertainty:
+        factor = self._factor(weights, C)
+        diagonal = factor.diagonal()
+        variances = np.maximum(1 / diagonal - 1 / (C * weights), 0)
+        return Uncertainty.of(factor, factor.coefficients(targets) / diagonal, variances, weights, C)
+
+    def evidence(self, target: np.ndarray, weights: np.ndarray, C: float) -> Evidence:
+        factor, n = self._factor(weights, C), len(target)
+        alpha, ridge = factor.coefficients(target[None])[0], 1 / (C * weights)
+        cost, error_cost = max(alpha @ target / 2, 1e-300), alpha**2 @ ridge / (2 * C)
+        freedom = max(n - 1, 1)
+        volume = factor.log_determinant + np.log(factor.total / n)
+        log_evidence = -(volume + freedom * (1 + np.log(4 * np.pi * cost / freedom))) / 2
+        return Evidence(log_evidence, n - factor.diagonal() @ ridge, cost - C * error_cost, error_cost)
+
+
+class LandmarkSystem:
+    def __init__(self, kernel_rows: KernelRows, landmark_gram: np.ndarray) -> None:
+        self._ridge = partial(FeatureRidge, kernel_rows, landmark_gram)
+
+    def path(self, targets: np.ndarray, weights: np.ndarray, Cs: Sequence[float]) -> Iterator[Dual]:
+        return self._ridge(targets, weights).path(Cs)
+
+    def fit_with_residuals(self, target: np.ndarray, C: float, weights: np.ndarray) -> tuple[Dual, np.ndarray]:
+        ridge = self._ridge(target[None], weights)
+        (dual,) = ridge.path([C])
+        return dual, target - ridge.fitted_values(dual)[0]
+
+    def _left_out(
+        self, targets: np.ndarray, weights: np.ndarray, C: float
+    ) -> tuple[FeatureRidge, np.ndarray, np.ndarray]:
+        ridge = self._ridge(targets, weights)
+        leverages = ridge.leverages(weights, C)
+        return ridge, (targets - ridge.fitted_values(next(ridge.path([C])))) / (1 - leverages), leverages
+
+    def left_out_residuals(self, targets: np.ndarray, weights: np.ndarray, C: float) -> np.ndarray:
+        return self._left_out(targets, weights, C)[1]
+
+    def uncertainty(self, targets: np.ndarray, weights: np.ndarray, C: float) -> Uncertainty:
+        ridge, residuals, leverages = self._left_out(targets, weights, C)
+        return Uncertainty.of(ridge.variance(C), residuals, leverages / (1 - leverages) / (C * weights), weights, C)
+
+
+def system_for(training: TrainingSet, kernel: Kernel) -> ExactSystem | LandmarkSystem:
+    training.diagonal(kernel)  # refuses a kernel that overflows
+    if training.landmarks is None:
+        return ExactSystem(training.gram(kernel), bool(kernel.definite))
+    return LandmarkSystem(partial(training.kernel_rows, kernel), training.kernel_rows(kernel, training.landmarks))

@@ -1,0 +1,140 @@
+"""Training and validation rows, prepared once and shared by every candidate of a search."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kernelopt.kernels import Features, Kernel, Precomputed
+from kernelopt.kernels.pairs import Pairs
+from kernelopt.runtime.memory import fits_in_memory, scratch
+
+
+@dataclass
+class Scaling:
+    """Subtract `mean` and divide by `unit`, column by column."""
+
+    mean: np.ndarray
+    unit: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, weights: np.ndarray, enabled: bool = True) -> "Scaling":
+        if not enabled:
+            return cls(np.zeros(values.shape[1]), np.ones(values.shape[1]))
+        features = Features(values, weights)
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean, deviation = values[0] + features.average(values - values[0]), np.sqrt(features.variances)
+        if not np.isfinite(deviation).all():
+            raise ValueError("Some values are too large to square (about 1e150). Divide those columns by a constant.")
+        return cls(mean, np.where(deviation > 1e-14 * abs(mean), deviation, 1.0))  # else constant, but for rounding
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        scaled = np.subtract(values, self.mean, order="C")
+        scaled /= self.unit
+        return scaled
+
+
+@dataclass(eq=False)
+class TrainingSet:
+    """The rows of positive weight, scaled, and for a classifier sorted by class.
+
+    Attributes
+    ----------
+    features : Features
+    targets : ndarray
+        Class numbers of shape (n_samples,), or scaled targets of shape (n_targets, n_samples).
+    weights : ndarray of shape (n_samples,)
+        Sample weights times class weights.
+    indices : ndarray of shape (n_samples,)
+        Where each row stood in X.
+    n_given : int
+        The number of rows of X.
+    landmarks : ndarray or None
+        The ascending positions of the rows that form the basis, if not all do.
+    pairs : Pairs
+        The rows against the basis.
+    fitted : dict
+        The attributes that every model of these rows shares.
+    """
+
+    features: Features
+    targets: np.ndarray
+    weights: np.ndarray
+    indices: np.ndarray
+    n_given: int
+    landmarks: np.ndarray | None
+    pairs: Pairs
+    fitted: dict[str, Any]
+
+    @property
+    def class_ends(self) -> np.ndarray:
+        """Class c has the rows from `class_ends[c]` up to `class_ends[c + 1]`."""
+        return np.searchsorted(self.targets, np.arange(len(self.fitted["classes_"]) + 1))
+
+    @cached_property
+    def real_targets(self) -> np.ndarray:
+        """What a squared error is taken against, shape (n_outputs, n_samples): classes are ±1, one against the rest."""
+        if "classes_" not in self.fitted:
+            return self.targets
+        n_classes = len(self.fitted["classes_"])
+        return 2.0 * (self.targets == np.arange(int(n_classes == 2), n_classes)[:, None]) - 1
+
+    def diagonal(self, kernel: Kernel) -> np.ndarray:
+        """k(x, x) for each row. Refuses a kernel whose values overflow."""
+        rows = self.pairs.rows
+        own = rows[np.arange(len(rows)), self.indices] if isinstance(kernel, Precomputed) else kernel.diagonal(rows)
+        if not abs(own).max() < 1e100:
+            raise ValueError(f"The values of {kernel!r} overflow. Scale the features, or lower gamma or degree.")
+        return own
+
+    def gram(self, kernel: Kernel, dtype: type = np.float64) -> np.ndarray:
+        """The rows against the basis, in a buffer that the next call may overwrite."""
+        return kernel.matrix(self.pairs, scratch("gram", self.pairs.shape, dtype))
+
+    def kernel_rows(self, kernel: Kernel, rows: slice | np.ndarray) -> np.ndarray:
+        """Some of the rows against the basis."""
+        return kernel.matrix(Pairs(self.pairs.rows[rows], self.pairs.basis))
+
+
+@dataclass(eq=False)
+class Query:
+    """Checked and scaled rows, which stand in for X in the `predict` methods of the models of one training set."""
+
+    pairs: Pairs
+    _last: tuple[Kernel, np.ndarray] | None = field(default=None, init=False)
+
+    def values(self, kernel: Kernel) -> np.ndarray:
+        """The kernel against the whole basis, computed once for all models along a path of C."""
+        if self._last is None or self._last[0] is not kernel:
+            self._last = kernel, kernel.matrix(self.pairs, scratch("query", self.pairs.shape, np.float64))
+        return self._last[1]
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the kernel values are worth holding whole."""
+        return self.pairs.shape[0] * self.pairs.shape[1] <= 2**24
+
+
+def dense(X: Any) -> np.ndarray:
+    """Kernel matrices are dense anyway, so a sparse X, as from a one-hot encoder, is simply expanded."""
+    if isinstance(X, np.ndarray):
+        return X
+    if not fits_in_memory(3 * 8 * X.shape[0] * X.shape[1]):
+        raise MemoryError(
+            f"The sparse X of shape {X.shape} is too large to expand. Select or reduce its features first."
+        )
+    return X.toarray()
+
+
+def checked_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_samples)
+    weights = np.array(sample_weight, dtype=float)
+    if weights.shape != (n_samples,):
+        raise ValueError(f"sample_weight has shape {weights.shape}; it needs one number for each of {n_samples} rows.")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("Each sample_weight must be finite and not negative.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero. Give at least one row a positive weight.")
+    return weights

@@ -1,0 +1,201 @@
+"""`KernelSearchCV`: the search as a scikit-learn estimator."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
+
+from kernelopt.fitness.routes import configured, fit
+from kernelopt.fitness.scoring import Scoring, final_step
+from kernelopt.search.fitting import SearchRun
+from kernelopt.search.loop import Callback
+from kernelopt.search.trials import results_table
+
+_CONNECTIONS = ("client", "callbacks")  # live objects: a copy of the search shares them
+
+
+def _model_has(method: str) -> Callable[["KernelSearchCV"], bool]:
+    return lambda search: bool(getattr(final_step(getattr(search, "best_estimator_", search.estimator)), method))
+
+
+class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
+    """Search an estimator's parameters for the best cross-validated score.
+
+    Parameters
+    ----------
+    estimator : estimator
+        One of the six learners, a `Pipeline` that ends in one, or with a `space` any scikit-learn estimator.
+    space : dict or list of dict, optional
+        Parameter paths to dimensions, `(low, high)` pairs or lists. By default every tunable parameter of the
+        learner and its kernel, in ranges derived from the data.
+    optimizer : Optimizer or str
+        An instance, or a lower-case name such as "ga", "qpso", "qga" or "grid".
+    scoring : str or callable, optional
+        Greater is better. By default accuracy or `neg_mean_squared_error`, and for a robust learner
+        `neg_trimmed_mean_squared_error`.
+    cv : int, "loo", splitter or list of (train, test)
+        A number means shuffled folds, stratified for classes, that keep each of `groups` together.
+    max_evals : int, optional
+        Distinct candidates plus gradient steps. By default the whole grid, or a number that suits the space.
+    max_time : float, optional
+        Seconds, not counting compilation and the refit.
+    n_jobs : int, optional
+        Threads. By default one for each core with our learners on 500 rows or more, and otherwise one.
+    random_state : int, optional
+        One seed gives one result at any `n_jobs`. It also seeds a splitter or step whose own is None.
+    journal : path, optional
+        An SQLite file that takes each finished trial, and from which the same call resumes.
+    callbacks : sequence of callable
+        Each is called with the list of trials after every trial, and stops the search by returning True.
+    refit : bool
+        Fit the best candidate to all rows.
+    verbose : int
+        1 draws a progress bar on standard error.
+    widen : bool
+        If the best candidate lies on the bound of a derived range, search beyond it with the end of the budget.
+    client : dask.distributed.Client or str, optional
+        A Dask cluster, or its scheduler's address, to run the tasks.
+
+    Attributes
+    ----------
+    best_params_ : dict
+    best_score_ : float
+        The best of many scores is optimistic. Measure accuracy on rows that the search never saw.
+    best_estimator_ : estimator
+    best_index_ : int
+    cv_results_ : dict
+        As in `GridSearchCV`, in the order of evaluation, with `error`, `converged`, `seconds`, `elapsed` and
+        `evaluations` for each trial.
+    space_ : Space
+    notes_ : list of str
+        What the user should know: a winner on a bound, failed candidates, an early end.
+    stop_reason_ : {"budget", "exhausted", "max_time", "callback", "interrupt"}
+    scoring_ : str or callable
+    n_splits_ : int
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        space: Any = None,
+        *,
+        optimizer: Any = "auto",
+        scoring: Any = None,
+        cv: Any = 5,
+        max_evals: int | None = None,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        journal: Any = None,
+        callbacks: Sequence[Callback] = (),
+        refit: bool = True,
+        verbose: int = 0,
+        widen: bool = True,
+        client: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.space = space
+        self.optimizer = optimizer
+        self.scoring = scoring
+        self.cv = cv
+        self.max_evals = max_evals
+        self.max_time = max_time
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.journal = journal
+        self.callbacks = callbacks
+        self.refit = refit
+        self.verbose = verbose
+        self.widen = widen
+        self.client = client
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Search, then refit. `sample_weight` reaches both the learner and the scorer. Ctrl-C keeps the best so far."""
+        run = SearchRun(self, X, y, groups, sample_weight)
+        vars(self).pop("best_estimator_", None)
+        self.cv_results_ = results_table(run.loop.trials)
+        self.best_index_ = run.loop.trials.index(run.best)
+        self.best_params_, self.best_score_ = run.best.params, run.best.score
+        self.space_, self.notes_, self.stop_reason_ = run.space, run.notes, run.loop.stop_reason
+        self.scoring_, self.n_splits_ = run.route.scoring.given, len(run.route.splits)
+        if self.stop_reason_ == "interrupt":
+            warnings.warn(self.notes_[-1], stacklevel=2)
+        estimator, rows = configured(run.route.estimator, self.best_params_), run.route.rows
+        del run  # frees the folds' caches for the refit
+        if self.refit:
+            self.best_estimator_ = fit(estimator, rows)
+        return self
+
+    def _model(self) -> Any:
+        check_is_fitted(self, "best_params_")
+        if not hasattr(self, "best_estimator_"):
+            raise NotFittedError("The search has no model, because refit=False. Fit one with best_params_.")
+        return self.best_estimator_
+
+    def predict(self, X: Any, **options: Any) -> Any:
+        """The best model's predictions. `return_std=True` is passed on."""
+        return self._model().predict(X, **options)
+
+    @available_if(_model_has("predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The best model's class probabilities."""
+        return self._model().predict_proba(X)
+
+    @available_if(_model_has("decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The best model's decision values."""
+        return self._model().decision_function(X)
+
+    @available_if(_model_has("predict_interval"))
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """The best model's `(lower, upper)` for a new observation."""
+        model = self._model()
+        is_preprocessed = isinstance(model, Pipeline) and len(model) > 1
+        return final_step(model).predict_interval(model[:-1].transform(X) if is_preprocessed else X, level)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The best model's score on these rows, by the search's own scoring."""
+        model, weights = self._model(), None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        if y is not None:
+            check_consistent_length(X, y, weights)
+        return Scoring(self.scoring_, model)(model, X, y, weights)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._model().classes_
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._model().n_features_in_
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return self._model().feature_names_in_
+
+    @property
+    def feature_relevance_(self) -> dict[str, float]:
+        """With a width per feature, each feature's share of the best kernel's distance, by name."""
+        return final_step(self._model()).feature_relevance_
+
+    def __sklearn_clone__(self) -> Self:
+        params = self.get_params(deep=False).items()
+        return type(self)(
+            **{name: value if name in _CONNECTIONS else clone(value, safe=False) for name, value in params}
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(super().__getstate__()) | {"client": self.client if isinstance(self.client, str) else None}
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), deepcopy(get_tags(self.estimator))
+        for name in ("estimator_type", "classifier_tags", "regressor_tags", "input_tags", "target_tags"):
+            setattr(tags, name, getattr(inner, name))
+        return tags

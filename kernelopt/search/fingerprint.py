@@ -1,0 +1,60 @@
+"""Describe data and settings by text that is the same in every process, so that a journal can recognise them."""
+
+import dataclasses
+import hashlib
+import re
+from collections.abc import Mapping
+from functools import partial
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+
+def fingerprint(value: Any) -> str:
+    return hashlib.sha256(describe(value).encode()).hexdigest()
+
+
+def describe(value: Any, depth: int = 0) -> str:
+    def inner(part: Any) -> str:
+        return describe(part, depth + 1)
+
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, str | bytes | int | float):
+        return repr(value)
+    if depth > 12 or isinstance(value, type):
+        return getattr(value, "__name__", type(value).__name__)
+    if isinstance(value, np.ndarray):
+        content = repr(value.tolist()).encode() if value.dtype.hasobject else np.ascontiguousarray(value).tobytes()
+        return f"array({value.shape}, {value.dtype.str}, {hashlib.sha256(content).hexdigest()})"
+    if sparse.issparse(value):
+        return inner([value.shape, *sparse.find(value)])
+    if hasattr(value, "columns") and hasattr(value, "items"):  # a DataFrame, whose columns differ in type
+        return inner([(name, np.asarray(column)) for name, column in value.items()])
+    if hasattr(value, "__array__"):
+        return inner(np.asarray(value))
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{inner(name)}: {inner(item)}" for name, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(inner, value)) + "]"
+    if isinstance(value, set | frozenset):
+        return inner(sorted(map(inner, value)))
+    if isinstance(value, partial):
+        return inner([value.func, value.args, value.keywords])
+    if isinstance(value, FunctionType):
+        # A lambda has no name of its own, so its code stands in. A library's function may change with its version.
+        return value.__qualname__ + (inner(value.__code__) if value.__name__ == "<lambda>" else "")
+    if isinstance(value, CodeType):
+        return inner([value.co_code, value.co_consts, value.co_names])
+    if hasattr(value, "get_params"):
+        return type(value).__name__ + inner(value.get_params(deep=False))
+    if dataclasses.is_dataclass(value):
+        return type(value).__name__ + inner(
+            {part.name: getattr(value, part.name) for part in dataclasses.fields(value)}
+        )
+    if type(value).__repr__ is object.__repr__:
+        public = {name: part for name, part in getattr(value, "__dict__", {}).items() if not name.startswith("_")}
+        return type(value).__name__ + inner(public)
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))

@@ -1,0 +1,86 @@
+"""Minimise any function with the same optimizers, spaces and loop."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kernelopt.fitness.tasks import Outcome, Params, cause_of
+from kernelopt.optimizers import default_budget, optimizer_from
+from kernelopt.runtime.compiling import clock
+from kernelopt.search.budget import Budget, seed_from
+from kernelopt.search.loop import Callback, Loop
+from kernelopt.search.trials import results_table
+from kernelopt.space import Space
+
+
+@dataclass
+class Minimum:
+    """The result of `minimize`.
+
+    Attributes
+    ----------
+    best_params : dict
+    best_value : float
+    results : dict
+        The columns `params`, `value`, `error`, `elapsed` and `evaluations`, in the order of evaluation.
+    """
+
+    best_params: Params
+    best_value: float
+    results: dict[str, Any]
+
+
+@dataclass
+class _Negated:
+    function: Callable[[Params], float]
+
+    def chains(self, candidates: list[Params]) -> list[list[int]]:
+        return [[position] for position in range(len(candidates))]
+
+    def evaluate(self, chains: list[dict[int, Params]]) -> Iterator[tuple[int, Outcome]]:
+        for number, params in (item for chain in chains for item in chain.items()):
+            started = clock()
+            try:
+                value = float(self.function(dict(params)))
+                error = None if math.isfinite(value) else f"The function returned {value}."
+            except Exception as raised:
+                error = cause_of(raised)
+            yield number, Outcome(np.array([math.nan if error else -value]), clock() - started, error=error)
+
+
+def minimize(
+    function: Callable[[Params], float],
+    space: Any,
+    *,
+    optimizer: Any = "auto",
+    max_evals: int | None,
+    random_state: Any = None,
+    callbacks: Sequence[Callback] = (),
+) -> Minimum:
+    """Find the parameters at which `function` is least.
+
+    Parameters
+    ----------
+    function : callable
+        Takes a dict of parameters and returns a number. An error, NaN or infinity is recorded and ranks last.
+    space, optimizer, max_evals, random_state, callbacks
+        As for `KernelSearchCV`. Callbacks see the negated value as a trial's score.
+    """
+    if not callable(function):
+        raise ValueError(f"function must be callable with a dict of parameters, not {function!r}.")
+    space, optimizer, budget = (
+        space if isinstance(space, Space) else Space(space),
+        optimizer_from(optimizer),
+        Budget(max_evals),
+    )
+    budget.max_evals = budget.max_evals or default_budget(optimizer, space)
+    loop = Loop(_Negated(function), budget, callbacks)
+    best = loop.run(optimizer, space, np.random.default_rng(seed_from(random_state)))
+    table = results_table(loop.trials)
+    results = {"value": -table["mean_test_score"]} | {
+        name: table[name] for name in ("params", "error", "elapsed", "evaluations")
+    }
+    return Minimum(best.params, -best.score, results)

@@ -1,0 +1,174 @@
+"""Ask, evaluate, record, tell."""
+
+import math
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from kernelopt.fitness.tasks import Outcome, Params, identity
+from kernelopt.optimizers import Optimizer
+from kernelopt.search.budget import Budget
+from kernelopt.search.journal import Journal
+from kernelopt.search.trials import Trial
+from kernelopt.space import Space
+
+Callback = Callable[[Sequence[Trial]], Any]
+"""Called with the trials so far, after each. A true result stops the search."""
+
+_WIDEN_AFTER = 0.75  # of the budget
+_STALE_BATCHES = 30
+
+
+class Objective(Protocol):
+    def chains(self, candidates: list[Params]) -> list[list[int]]:
+        """The positions of the candidates, grouped and ordered as they are best evaluated."""
+
+    def evaluate(self, chains: list[dict[int, Params]]) -> Iterator[tuple[int, Outcome] | None]:
+        """Each numbered candidate's outcome, in any order. None only lets the loop look at the clock."""
+
+
+class _Stop(Exception):
+    """Carries the reason for which the search ends."""
+
+
+class Loop:
+    """One search. Everything but the clock is deterministic, so a journal resumes it by replaying it."""
+
+    def __init__(
+        self, objective: Objective, budget: Budget, callbacks: Sequence[Callback] = (), journal: Journal | None = None
+    ) -> None:
+        self._objective, self._budget, self._callbacks, self._journal = objective, budget, callbacks, journal
+        self._known: dict[Hashable, Trial] = {}
+        self._pending: dict[int, Trial] = {}
+        self._best: Trial | None = None
+        self.trials: list[Trial] = []
+        self.stop_reason = "exhausted"
+        self.widened: dict[str, str] = {}
+        self.on_bounds: dict[str, str] = {}
+
+    def run(
+        self, optimizer: Optimizer, space: Space, rng: np.random.Generator, widenable: Collection[str] = ()
+    ) -> Trial:
+        """The best trial. If it comes to lie on a bound in `widenable`, the end of the budget goes beyond that."""
+        self._space = local = space
+        n_before = math.inf
+        try:
+            reserve_from = math.ceil(_WIDEN_AFTER * self._budget.max_evals) if widenable else self._budget.max_evals
+            for _ in self._search(optimizer, space, rng, reserve_from):
+                if self._best and self._budget.used >= reserve_from and self._budget.left > 1:
+                    bounds = space.on_bounds(self._best.point)
+                    self.widened = {name: side for name, side in bounds.items() if name in widenable}
+                    if self.widened:
+                        local, n_before = space.around(self._best.point, self.widened), len(self.trials)
+                        break
+            for _ in self._search(optimizer, local, rng, self._budget.max_evals) if self.widened else ():
+                pass
+            self.stop_reason = "exhausted" if self._budget.left else "budget"
+        except _Stop as stop:
+            self.stop_reason = str(stop)
+        except KeyboardInterrupt:
+            self.stop_reason = "interrupt"
+        if self.stop_reason != "callback":  # what ran ahead of a callback depends on the number of workers
+            for trial in self._pending.values():
+                if trial.outcome and trial not in self.trials[-1:]:
+                    self._accept(trial)
+        best = self._winner()
+        ends = local.on_bounds(best.point) if best.number >= n_before else space.on_bounds(best.point)
+        self.on_bounds = {
+            name: side
+            for name, side in ends.items()
+            if not self.widened or (self.widened.get(name) == side) == (best.number >= n_before)
+        }
+        return best
+
+    def _winner(self) -> Trial:
+        if self._best is not None:
+            return self._best
+        if self.stop_reason == "interrupt":
+            raise KeyboardInterrupt
+        if self.trials:
+            causes = list(dict.fromkeys(str(trial.outcome.error) for trial in self.trials))
+            raise ValueError(f"All {len(self.trials)} candidates failed. {' | '.join(causes[:3])}")
+        if self.stop_reason == "max_time":
+            raise TimeoutError(
+                f"No candidate finished within max_time={self._budget.max_time:g} seconds. "
+                "Allow more time, or use fewer folds or n_landmarks."
+            )
+        raise ValueError("The optimizer proposed no candidate.")
+
+    def _search(self, optimizer: Optimizer, space: Space, rng: np.random.Generator, pause_at: int) -> Iterator[None]:
+        """Drive one run, yielding after each batch and when `pause_at` evaluations are used."""
+        run = optimizer.start(space, self._budget.left, rng)
+        seen: set[tuple[float, ...]] = set()
+        n_stale = 0
+        while self._budget.left and len(seen) != space.size and n_stale < 10 * _STALE_BATCHES:
+            is_stuck = n_stale >= _STALE_BATCHES  # a converged run only repeats itself: spend the rest at random
+            points = rng.random((4 * self._budget.left + 64, space.n_dims)) if is_stuck else _checked(run.ask(), space)
+            if not len(points):
+                return
+            candidates = [space.decode(point) for point in points]
+            keys = [identity(params) for params in candidates]
+            fresh = list({key: row for row, key in reversed(list(enumerate(keys))) if key not in self._known}.values())
+            fresh = sorted(fresh)[: self._budget.left]
+            n_stale = n_stale + 1 if is_stuck or not fresh else 0
+            if space.size:
+                seen.update(map(space.key, points))
+            n_first = pause_at - self._budget.used if self._budget.used < pause_at else len(fresh)
+            for rows in filter(None, (fresh[:n_first], fresh[n_first:])):
+                self._evaluate(space, [(keys[row], candidates[row], points[row]) for row in rows])
+                yield
+            if self._budget.left and not is_stuck:
+                run.tell(np.array([self._known[key].score for key in keys]))
+
+    def _evaluate(self, space: Space, batch: list[tuple[Hashable, Params, np.ndarray]]) -> None:
+        chains = []
+        for positions in self._objective.chains([params for _, params, _ in batch]):
+            chain = {}
+            for key, params, point in (batch[position] for position in positions):
+                self._budget.used += 1
+                # A widened range lies outside the first space, so its candidates lose every tie.
+                distance = round(space.distance_from_centre(point), 12) if space is self._space else math.inf
+                trial = Trial(len(self._known), params, self._budget.used, point, (distance, *space.key(point)))
+                self._known[key] = self._pending[trial.number] = trial
+                chain[trial.number] = params
+                if self._journal and self._journal.restore(trial):
+                    self._budget.resume_at(trial.elapsed)
+            if not all(self._pending[number].outcome for number in chain):  # warm starts need the whole chain again
+                chains.append(chain)
+        self._release()
+        if chains:
+            self._check_clock()
+        for finished in self._objective.evaluate(chains):
+            trial = finished and self._pending.get(finished[0])
+            if finished and trial and not trial.outcome:
+                trial.record(finished[1], self._budget.elapsed)
+                if self._journal:
+                    self._journal.write(trial)
+                self._release()
+            if self._pending:
+                self._check_clock()
+
+    def _check_clock(self) -> None:
+        if self._budget.seconds_left <= 0:
+            raise _Stop("max_time")
+
+    def _release(self) -> None:
+        """Pass finished trials on in their own order, whichever worker was first."""
+        while (trial := self._pending.get(len(self.trials))) and trial.outcome:
+            self._accept(trial)
+            del self._pending[trial.number]
+            if any([callback(self.trials) for callback in self._callbacks]):  # noqa: C419 (all of them must see it)
+                raise _Stop("callback")
+
+    def _accept(self, trial: Trial) -> None:
+        self.trials.append(trial)
+        if not trial.outcome.error and (self._best is None or trial.merit < self._best.merit):
+            self._best = trial
+
+
+def _checked(points: Any, space: Space) -> np.ndarray:
+    points = np.array(points, dtype=float)
+    if len(points) and (points.shape[1:] != (space.n_dims,) or not np.isfinite(points).all()):
+        raise ValueError(f"The optimizer must ask for finite points of shape (n, {space.n_dims}), not {points!r}.")
+    return np.clip(points, 0, 1)

@@ -1,0 +1,135 @@
+"""Kernel machines on landmarks: the features φ(x) = Λ^(−½) Uᵀ k(x), where UΛUᵀ is the landmarks' Gram matrix."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelopt.runtime.interrupts import checkpoint
+from kernelopt.runtime.memory import blocks
+from kernelopt.runtime.threads import map_in_threads
+from kernelopt.solvers.lssvm import Dual
+
+KernelRows = Callable[[slice], np.ndarray]
+"""Gives a new array with the kernel values of a block of training rows against the landmarks."""
+
+_BLOCK_ENTRIES = 2**20
+
+
+def whitening(landmark_gram: np.ndarray) -> np.ndarray:
+    """UΛ^(−½), without the eigenvalues that are negative or lost in rounding."""
+    eigenvalues, vectors = np.linalg.eigh(landmark_gram)
+    kept = eigenvalues > 1e-12 * abs(eigenvalues).max()
+    return vectors[:, kept] / np.sqrt(eigenvalues[kept])
+
+
+class FeatureGram:
+    """The Gram matrix ΦΦᵀ of the centred features, for the SVM. Centring changes only the intercept."""
+
+    def __init__(self, kernel_rows: KernelRows, n_samples: int, landmark_gram: np.ndarray) -> None:
+        self._whitening = whitening(landmark_gram)
+        self._centre = landmark_gram.mean(axis=0)
+        self._features = np.empty((n_samples, self._whitening.shape[1]), np.float32)
+
+        def fill(block: slice) -> None:
+            checkpoint()
+            self._features[block] = (kernel_rows(block) - self._centre) @ self._whitening
+
+        map_in_threads(fill, blocks(n_samples, len(landmark_gram), _BLOCK_ENTRIES))
+
+    def block(self, rows: np.ndarray) -> np.ndarray:
+        features = self._features[rows]
+        return features @ features.T
+
+    def _primal(self, rows: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        parts = blocks(len(rows), self._features.shape[1], _BLOCK_ENTRIES)
+        start = np.zeros(self._features.shape[1])
+        return sum((coefficients[part] @ self._features[rows[part]].astype(float) for part in parts), start)
+
+    def times(self, rows: np.ndarray, columns: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        primal = self._primal(columns, coefficients).astype(np.float32)
+        runs = np.split(rows, np.flatnonzero(np.diff(rows) != 1) + 1)  # slices are views; an index would copy
+        return np.concatenate([self._features[run[0] : run[-1] + 1] @ primal for run in runs])
+
+    def on_landmarks(self, rows: np.ndarray, coefficients: np.ndarray) -> tuple[np.ndarray, float]:
+        """The same function as coefficients of the landmarks, and what to add to its intercept."""
+        used = coefficients != 0
+        result = self._whitening @ self._primal(rows[used], coefficients[used])
+        return result, -float(self._centre @ result)
+
+
+class FeatureRidge:
+    """Fixed-size LS-SVM: ridge regression on the features, in the eigenvectors of their covariance, for any C.
+
+    The moments are taken of the kernel values and whitened afterwards, which is a third of the work.
+    """
+
+    def __init__(
+        self, kernel_rows: KernelRows, landmark_gram: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    ) -> None:
+        self._kernel_rows = kernel_rows
+        self._blocks = blocks(len(weights), len(landmark_gram), _BLOCK_ENTRIES)
+        self.total_weight = float(weights.sum())
+        self._means = targets @ weights / self.total_weight
+        rough_centre = landmark_gram.mean(axis=0)  # without it, a wide kernel's moments cancel to nothing
+        roots = np.sqrt(weights)
+        right = np.vstack([roots, (targets - self._means[:, None]) * roots])
+        is_weighted = bool((weights != 1).any())
+
+        def moments(block: slice) -> np.ndarray:
+            checkpoint()
+            values = kernel_rows(block)
+            values -= rough_centre
+            if is_weighted:
+                values *= roots[block, None]
+            return np.vstack([right[:, block] @ values, values.T @ values])
+
+        total = np.zeros((len(right) + len(landmark_gram), len(landmark_gram)))
+        for start in range(0, len(self._blocks), 8):
+            for part in map_in_threads(moments, self._blocks[start : start + 8]):
+                total += part
+        offset, products, squares = total[0] / self.total_weight, total[1 : len(right)], total[len(right) :]
+        self.centre = rough_centre + offset
+        # Whitening magnifies the moments' rounding, so a ridge of that size goes in first.
+        jitter = 1e-15 * np.trace(squares) * np.eye(len(squares))
+        transform = whitening(landmark_gram)
+        covariance = transform.T @ (squares + jitter - self.total_weight * np.outer(offset, offset)) @ transform
+        eigenvalues, vectors = np.linalg.eigh(covariance)
+        self.eigenvalues, self.directions = np.maximum(eigenvalues, 0), transform @ vectors
+        self._projections = products @ self.directions
+
+    def path(self, Cs: Sequence[float]) -> Iterator[Dual]:
+        for C in Cs:
+            coefficients = (self._projections / (self.eigenvalues + 1 / C)) @ self.directions.T
+            yield coefficients, self._means - coefficients @ self.centre
+
+    def fitted_values(self, dual: Dual) -> np.ndarray:
+        return np.hstack([dual[0] @ self._kernel_rows(block).T for block in self._blocks]) + dual[1][:, None]
+
+    def variance(self, C: float) -> "FeatureVariance":
+        return FeatureVariance(
+            self.directions, self.centre, 1 / (1 + C * self.eigenvalues), 1 / (C * self.total_weight)
+        )
+
+    def leverages(self, weights: np.ndarray, C: float) -> np.ndarray:
+        """The share of each row's own target in its fitted value."""
+        variance = self.variance(C)
+        spreads = map_in_threads(lambda block: variance.of_features(self._kernel_rows(block)), self._blocks)
+        return np.minimum(C * weights * np.concatenate(spreads), 1 - 1e-9)
+
+
+@dataclass
+class FeatureVariance:
+    """The Bayesian variance of f(x) on landmarks, up to a factor."""
+
+    directions: np.ndarray
+    centre: np.ndarray
+    shrinkage: np.ndarray
+    of_intercept: float
+
+    def of_features(self, values: np.ndarray) -> np.ndarray:
+        return ((values - self.centre) @ self.directions) ** 2 @ self.shrinkage + self.of_intercept
+
+    def variance(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Adds the part of k(x, x) that the landmarks miss, so that the variance grows away from them."""
+        return self.of_features(values) + np.maximum(own - ((values @ self.directions) ** 2).sum(axis=1), 0)
