@@ -8,6 +8,7 @@ from kernelopt.solvers.sparse_bayes_products import Products, interruptible_bloc
 from kernelopt.solvers.sparse_bayes_steps import BATCH, Rules, build_table, climb, factorise, whiten
 
 _STEPS_PER_BASIS = 6
+_TRIAL_SIZE, _TRIAL_STEPS = 112, 2 * BATCH  # enough for easy data, and so tried first
 _OPENING_NOISE = 1e-7  # of the most that the noise can be
 
 
@@ -29,20 +30,30 @@ def opening_round(products: Products, rules: Rules) -> Model:
     A wide kernel's bases can bend only in groups, with large weights that cancel. No single addition gains anything,
     so a fit that starts from one basis stops at a nearly linear model. Pruning from above keeps the groups.
     """
-    pool = _evenly(np.flatnonzero(products.squares > products.floors), opening_size(len(products.weights)))
-    table = products.bordered(pool[:0], pool)
-    precisions, floors = np.full(len(pool), np.inf), products.floors[pool]
-    quiet = _OPENING_NOISE * rules.most_noise
+    usable = np.flatnonzero(products.squares > products.floors)
+    size = opening_size(len(products.weights))
     # A model that starts by passing through every row would find no noise, and so no reason to prune.
-    n_steps = int(min(opening_size(len(products.weights)), 2 / 3 * rules.freedom, 3 * rules.free_bases))
-    for steps_left in range(n_steps, 0, -BATCH):
-        misfit = table[-1, -1]
-        climb(table, precisions, floors, rules._replace(least_noise=quiet, most_noise=quiet), min(steps_left, BATCH))
-        if misfit - table[-1, -1] < 2 * BATCH * rules.noise(table[-1, -1]):  # no more than fitting noise gives
+    n_steps = int(min(size, 2 / 3 * rules.freedom, 3 * rules.free_bases))
+    trial = [(_TRIAL_SIZE, _TRIAL_STEPS)] if min(len(usable), size) > 2 * _TRIAL_SIZE else []
+    for pool_size, max_steps in [*trial, (size, n_steps)]:
+        pool = _evenly(usable, pool_size)
+        table, precisions = products.bordered(pool[:0], pool), np.full(len(pool), np.inf)
+        if _take_in(table, precisions, products.floors[pool], rules, max_steps):
             break
     kept = np.flatnonzero(precisions < np.inf)
     rows = np.append(kept, len(pool))
-    return _settle(pool[kept], table[rows].take(rows, axis=1), precisions[kept], floors[kept], rules)[0]
+    return _settle(products, pool[kept], table[rows].take(rows, axis=1), precisions[kept], rules)[0]
+
+
+def _take_in(table: np.ndarray, precisions: np.ndarray, floors: np.ndarray, rules: Rules, max_steps: int) -> bool:
+    """Take steps as if there were next to no noise. True if they came to gain no more than fitting noise does."""
+    quiet = _OPENING_NOISE * rules.most_noise
+    for steps_left in range(max_steps, 0, -BATCH):
+        misfit = table[-1, -1]
+        climb(table, precisions, floors, rules._replace(least_noise=quiet, most_noise=quiet), min(steps_left, BATCH))
+        if misfit - table[-1, -1] < 2 * BATCH * rules.noise(table[-1, -1]):
+            return True
+    return False
 
 
 def next_round(products: Products, model: Model, rules: Rules) -> tuple[Model, float]:
@@ -53,13 +64,13 @@ def next_round(products: Products, model: Model, rules: Rules) -> tuple[Model, f
     pool = np.concatenate([model.active, newcomers])
     table = build_table(products.bordered(model.active, newcomers), precisions)
     precisions = np.concatenate([precisions, np.full(len(newcomers), np.inf)])
-    return _settle(pool, table, precisions, products.floors[pool], rules)
+    return _settle(products, pool, table, precisions, rules)
 
 
 def _settle(
-    pool: np.ndarray, table: np.ndarray, precisions: np.ndarray, floors: np.ndarray, rules: Rules
+    products: Products, pool: np.ndarray, table: np.ndarray, precisions: np.ndarray, rules: Rules
 ) -> tuple[Model, float]:
-    gain = climb(table, precisions, floors, rules, _STEPS_PER_BASIS * max(len(pool), BATCH))
+    gain = climb(table, precisions, products.floors[pool], rules, _STEPS_PER_BASIS * max(len(pool), BATCH))
     kept = np.flatnonzero(precisions < np.inf)
     return Model(pool[kept], precisions[kept], table[-1, kept]), gain
 

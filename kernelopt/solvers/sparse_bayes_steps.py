@@ -56,7 +56,7 @@ def whiten(factor: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Overwrite `columns`, C-ordered and of shape (m,) or (m, k), with L⁻¹ times them."""
     if columns.size:
         m, k = len(factor), columns.size // len(factor)
-        lapack._call("blas", "trsm", factor, b"R", b"U", b"N", b"N", k, m, 1.0, factor, m, columns, k)
+        lapack.call("blas", "trsm", factor, b"R", b"U", b"N", b"N", k, m, 1.0, factor, m, columns, k)
     return columns
 
 
