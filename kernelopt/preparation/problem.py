@@ -72,7 +72,7 @@ def define_problem(
     """Choose the rows and features of a table. The parameters are the options of `kernelopt tune`.
 
     Rows without a target are left out, and so are columns that are empty, constant, dates, identifiers or copies of
-    the target. With `date`, the rows are sorted by that column, which is then no feature.
+    the target. With `date`, the rows are sorted by that column, which is then no feature unless it is alone.
     """
     (target,) = table.find(target)
     group = table.find(group)[0] if group else None
@@ -87,7 +87,8 @@ def define_problem(
     if date:
         (date,) = table.find(date)
         rows = rows[np.argsort(read_times(table, date).to_numpy()[rows], kind="stable")]
-        dropped |= {date} - kept  # later times lie outside the range that a kernel has seen
+        if len(table.cells) > 2:
+            dropped |= {date} - kept  # later times lie outside the range that a kernel has seen
     y = y[rows]
     if task is None:
         task = infer_task(y)

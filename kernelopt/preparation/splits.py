@@ -59,6 +59,12 @@ class Splitter:
         splits = self._random(rows, FOLDS)
         return splits if n_units < NESTED_BELOW else splits[:1]
 
+    def searched(self, rows: np.ndarray) -> np.ndarray:
+        """Those of `rows` to search on: all, except that leave-one-out takes one row of each set of duplicates."""
+        if self.cv != "loo" or self.problem.groups is not None:
+            return rows
+        return rows[np.sort(np.unique(self.units[rows], return_index=True)[1])]
+
     def inner(self, rows: np.ndarray) -> Any:
         """The `cv` argument for a search on `rows`. Its indices are positions among those rows."""
         if self.cv == "time":
@@ -66,10 +72,7 @@ class Splitter:
             return [self._without_shared_groups(rows, train, test) for train, test in splits]
         if self.cv != "loo":
             return self._random(rows, int(self.cv))
-        units = self.units[rows]
-        if len(np.unique(units)) == len(rows):
-            return LeaveOneOut()
-        return self._random(rows, len(rows))
+        return LeaveOneOut() if len(np.unique(self.units[rows])) == len(rows) else self._random(rows, len(rows))
 
     def _random(self, rows: np.ndarray, n_folds: int) -> list[Split]:
         _, first, units = np.unique(self.units[rows], return_index=True, return_inverse=True)

@@ -62,4 +62,4 @@ def _plausibility(text: str, separator: str, wanted: Sequence[str]) -> tuple[int
     width = len(grid[start][1])
     matching = Counter(len(cells) for _, cells in grid[start:])[width]
     # Spaces occur inside names and values, so they separate only if that brings out a wanted name.
-    return hits, width > 1 and separator != " ", matching if hits or width > 1 and separator != " " else 0
+    return hits, width > 1 and separator != " ", matching if hits or (width > 1 and separator != " ") else 0

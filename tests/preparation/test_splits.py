@@ -49,6 +49,7 @@ def test_leave_one_out_leaves_twins_out_together():
     assert isinstance(Splitter(problem_of(np.arange(12)), "loo").inner(np.arange(12)), LeaveOneOut)
     splits = Splitter(problem_of([*range(11), 0]), "loo").inner(np.arange(12))
     assert sorted(test.tolist() for _, test in splits) == [[0, 11], *([row] for row in range(1, 11))]
+    assert Splitter(problem_of([*range(11), 0]), "loo").searched(np.arange(12)).tolist() == list(range(11))
 
 
 def test_two_groups_are_too_few():

@@ -89,7 +89,7 @@ def test_the_sheet_with_the_wanted_column_is_read_wherever_its_table_lies(tmp_pa
     assert table.rows.tolist() == [5, 6, 7]
     assert "'Runs'" in table.notes[0]
     assert list(read_table(path, sheet="cover").cells) == ["About"]
-    with pytest.raises(ValueError, match="no sheet 'Other'.*'Cover', 'Runs'"):
+    with pytest.raises(ValueError, match=r"no sheet 'Other'.*'Cover', 'Runs'"):
         read_table(path, sheet="Other")
 
 

@@ -1,0 +1,88 @@
+"""`kernelopt forecast`."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelopt.cli.folder import OutputFolder
+from kernelopt.cli.learners import make_learner
+from kernelopt.cli.series import Series, read_series
+from kernelopt.cli.settings import Settings
+from kernelopt.cli.terminal import print_result, tell, tell_notes
+from kernelopt.forecasting import Forecaster
+from kernelopt.forecasting.timeline import time_text
+from kernelopt.plots import plot_forecast
+from kernelopt.report.page import Report, shown
+from kernelopt.storage.archive import model_bytes
+from kernelopt.tables.writing import csv_text
+
+
+def run(settings: Settings) -> None:
+    folder = OutputFolder(settings.folder("forecast"), ("forecast.csv", "forecaster.kopt", "report.html"), settings)
+    folder.refuse_overwriting()
+    series = read_series(settings)
+    learner, learner_notes = make_learner(settings, "regression", len(series.y))
+    notes = series.notes + learner_notes
+    tell_notes(notes)
+    tell(f"Tuning a forecast of {settings.horizon} steps on {len(series.y):,} values.")
+    forecaster = Forecaster(
+        learner,
+        horizon=settings.horizon,
+        optimizer=settings.optimizer,
+        max_evals=settings.evals,
+        max_time=settings.time,
+        n_jobs=settings.jobs,
+        random_state=settings.seed,
+        **settings.changed("lags", "season"),
+    ).fit(series.y, series.X, dates=series.dates)
+    table = forecaster.forecast(series.X_future, dates=series.future_dates, level=settings.level)
+    tell_notes(forecaster.notes_)
+
+    report = _report(forecaster, table, series, settings, notes + forecaster.notes_)
+    folder.write(
+        {"forecast.csv": csv_text(table), "forecaster.kopt": model_bytes(forecaster), "report.html": report.html()}
+    )
+    result = {
+        "task": "forecast",
+        "target": series.name,
+        "n_rows": len(series.y),
+        "horizon": settings.horizon,
+        "season": forecaster.season_,
+        "best_params": forecaster.best_params_,
+        "cv_score": -(forecaster.backtest_rmse_**2),
+        "test": {name: value for name, value in forecaster.test_.items() if not name.startswith("persistence_")},
+        "baseline": {name: forecaster.test_[f"persistence_{name}"] for name in ("rmse", "mae")},
+        "prediction": table["prediction"].to_numpy(),
+    }
+    print_result(report, result, folder.path, settings.json)
+
+
+def _report(forecaster: Any, table: pd.DataFrame, series: Series, settings: Settings, notes: list[str]) -> Report:
+    test = forecaster.test_
+    verdict = "" if test["rmse"] < test["persistence_rmse"] else " The model did no better than that."
+    repeated = f"the last season of {forecaster.season_} steps" if (forecaster.season_ or 1) > 1 else "the last value"
+    readable = table.assign(**{table.columns[0]: table.iloc[:, 0].map(time_text)})
+    plot = partial(_plot, series, table)
+    return Report(
+        title=f"Forecast of {series.name} from {settings.data.name}",
+        headline=f"RMSE up to {settings.horizon} steps ahead: {shown(test['rmse'])}",
+        summary=[
+            f"Persistence, which repeats {repeated}, gives {shown(test['persistence_rmse'])}.{verdict}",
+            "Measured on the end of the series, which the search never saw. The forecast uses all of it.",
+        ],
+        tables={f"Forecast, with a {100 * settings.level:g}% interval": readable},
+        notes=notes,
+        plots={"The end of the series, and its forecast.": plot},
+        details={
+            "Model": {"Learner": settings.learner, **forecaster.best_params_},
+            "Settings": {"Optimizer": settings.optimizer, "Kernel": settings.kernel, "Seed": settings.seed},
+        },
+        listings={"The command that repeats the run": settings.command_line("forecast")},
+    )
+
+
+def _plot(series: Series, table: pd.DataFrame, ax: Any) -> None:
+    dates = None if series.dates is None else np.concatenate([series.dates, table.iloc[:, 0]])
+    plot_forecast(series.y, table, dates=dates, name=series.name, ax=ax)

@@ -1,0 +1,95 @@
+"""`kernelopt predict`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelopt.cli.folder import refuse_replacing_inputs
+from kernelopt.cli.settings import Settings
+from kernelopt.cli.terminal import tell_notes
+from kernelopt.preparation.encoder import Columns, TableEncoder, level_codes, read_columns
+from kernelopt.storage import load
+from kernelopt.tables import Table, read_table
+from kernelopt.tables.text import cell_text, listing
+from kernelopt.tables.writing import csv_text, replacing
+
+
+def run(settings: Settings, model_path: Path) -> None:
+    model_path = model_path / "model.kopt" if model_path.is_dir() else model_path
+    if settings.out:
+        _check_output(settings.out, settings, model_path)
+    model = load(model_path)
+    model = getattr(model, "best_estimator_", model)
+    if hasattr(model, "forecast"):
+        raise ValueError(f"{model_path} holds a forecaster. Use `kernelopt forecast` on the series.")
+    named = _named_columns(model)
+    table = read_table(settings.data, list(named or ()), **settings.reading)
+    columns = named or dict.fromkeys(table.cells)
+    X = read_columns(table, columns)
+    tell_notes(table.notes + _input_notes(X, columns, table))
+
+    predictions = _predictions(model, X if named else X.to_numpy(), settings.level)
+    used = set(table.find(*columns))
+    carried = {  # identifiers, and the true values if they are known, so that each row can be recognised
+        f"input_{name}" if name in predictions else name: [cell_text(cell) for cell in cells]
+        for name, cells in table.cells.items()
+        if name not in used
+    }
+    content = csv_text(pd.DataFrame(carried | predictions)).encode()
+    if settings.out:
+        with replacing(settings.out) as scratch:
+            scratch.write_bytes(content)
+    else:
+        sys.stdout.buffer.write(content)
+
+
+def _check_output(path: Path, settings: Settings, model_path: Path) -> None:
+    refuse_replacing_inputs([path], settings.data, model_path)
+    if path.is_dir() or path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise ValueError(f"--out takes the name of a CSV file, not {str(path)!r}.")
+    if path.exists() and not settings.force:
+        raise ValueError(f"{path} exists. Give --force to replace it.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _named_columns(model: Any) -> Columns | None:
+    """The columns that the model takes, unless it was fitted in Python on an array without names."""
+    first = model.steps[0][1] if hasattr(model, "steps") else model
+    if isinstance(first, TableEncoder):
+        return first.columns
+    return dict.fromkeys(first.feature_names_in_) if hasattr(first, "feature_names_in_") else None
+
+
+def _input_notes(X: pd.DataFrame, columns: Columns, table: Table) -> list[str]:
+    notes = []
+    for name, levels in columns.items():
+        if levels is not None and (unknown := level_codes(X[name], levels) < 0).any():
+            notes.append(
+                f"The model knows nothing of these categories of {name!r}: {listing(X[name][unknown].unique())}."
+            )
+    if (gaps := X.isna().any(axis=1).to_numpy()).any():
+        notes.append(f"Rows with a missing number, whose predictions are less sure: {listing(table.rows[gaps])}.")
+    return notes
+
+
+def _predictions(model: Any, X: Any, level: float) -> dict[str, np.ndarray]:
+    if hasattr(model, "steps"):  # a Pipeline does not pass predict_interval on
+        X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
+    columns = {"prediction": model.predict(X)}
+    if hasattr(model, "predict_proba"):
+        columns |= dict(
+            zip((f"probability_{label}" for label in model.classes_), model.predict_proba(X).T, strict=True)
+        )
+    elif hasattr(model, "predict_interval"):
+        try:
+            columns["lower"], columns["upper"] = model.predict_interval(X, level=level)
+        except (ValueError, MemoryError) as error:
+            tell_notes([f"There are no intervals. {error}"])
+    flat = {}
+    for name, values in columns.items():  # a model of several targets gives a column for each
+        by_target = np.reshape(values, (len(X), -1)).T
+        flat |= {name if len(by_target) == 1 else f"{name}_{index}": each for index, each in enumerate(by_target, 1)}
+    return flat

@@ -1,0 +1,59 @@
+"""`kernelopt tune`."""
+
+import hashlib
+from typing import Any
+
+import pandas as pd
+
+from kernelopt.cli.folder import OutputFolder
+from kernelopt.cli.settings import Settings
+from kernelopt.cli.study import prepare_study
+from kernelopt.cli.terminal import plain, print_result, tell_notes
+from kernelopt.cli.tune_report import learner_params, tune_report
+from kernelopt.cli.tuning import Tuning
+from kernelopt.optimizers import optimizer_from
+from kernelopt.preparation.splits import row_hashes
+from kernelopt.storage.archive import model_bytes
+from kernelopt.tables.writing import csv_text
+
+
+def run(settings: Settings) -> None:
+    optimizer_from(settings.optimizer)
+    folder = OutputFolder(settings.folder("model"), ("model.kopt", "trials.csv", "report.html"), settings)
+    study = prepare_study(settings)
+    problem = study.problem
+    digest = hashlib.sha256(row_hashes(problem.X, problem.y).tobytes()).hexdigest()[:16]
+    with folder.resumable(f"{settings.command_line('tune')}\ndata {digest}\n"):
+        tell_notes(study.notes)
+        outcome = Tuning(study, settings, folder.path).run()
+    report = tune_report(study, outcome, settings)
+    trials = csv_text(_trials(outcome.search.cv_results_))
+    folder.write({"model.kopt": model_bytes(outcome.model), "trials.csv": trials, "report.html": report.html()})
+    if not outcome.interrupted:
+        folder.finish()
+
+    tell_notes(report.notes[len(study.notes) :])
+    result = {
+        "task": problem.task,
+        "target": problem.target,
+        "n_rows": len(problem.y),
+        "features": list(problem.columns),
+        "best_params": learner_params(outcome.search.best_params_),
+        "cv_score": outcome.search.best_score_,
+        "test": {name: score.value for name, score in outcome.scores.items()},
+        "test_interval": {name: [score.low, score.high] for name, score in outcome.scores.items()},
+        "baseline": {name: score.baseline for name, score in outcome.scores.items()},
+        "evaluation": outcome.method,
+        "n_test_rows": len(outcome.actual),
+        "n_trials": len(outcome.search.cv_results_["params"]),
+        "n_landmarks": outcome.model["learner"].n_landmarks,
+        "stop_reason": "interrupt" if outcome.interrupted else outcome.search.stop_reason_,
+    }
+    print_result(report, result, folder.path, settings.json)
+
+
+def _trials(results: dict[str, Any]) -> pd.DataFrame:
+    """One row for each candidate, in the order of evaluation."""
+    params = pd.DataFrame([plain(learner_params(each)) for each in results["params"]]).add_prefix("param_")
+    scores = pd.DataFrame({name: values for name, values in results.items() if not name.startswith("param")})
+    return pd.concat([params, scores], axis=1)

@@ -1,0 +1,70 @@
+"""One HTML page that holds its plots and its style, and asks nothing of the network."""
+
+import base64
+import io
+import platform
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import metadata, resources
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelopt import __version__
+from kernelopt.tables.text import printable
+
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
+
+Drawing = Callable[..., Any]  # takes ax=
+
+
+@dataclass
+class Report:
+    """What a command has to say, in the order in which the page says it."""
+
+    title: str
+    headline: str
+    summary: list[str]
+    tables: dict[str, pd.DataFrame]
+    notes: list[str]
+    plots: dict[str, Drawing]
+    details: dict[str, dict[str, Any]] = field(default_factory=dict)
+    listings: dict[str, str] = field(default_factory=dict)
+
+    def html(self) -> str:
+        from jinja2 import Environment, StrictUndefined
+
+        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+        environment.filters["shown"] = shown
+        template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
+        versions = {"kernelopt": __version__, "Python": platform.python_version()}
+        versions |= {name: metadata.version(name) for name in _LIBRARIES}
+        images = {caption: _image(draw) for caption, draw in self.plots.items()}
+        return template.render(report=self, images=images, versions=versions)
+
+
+def shown(value: Any) -> str:
+    """A value for people to read: numbers to four significant digits, and long lists cut short."""
+    if isinstance(value, float | np.floating):
+        if not np.isfinite(value):
+            return "–"
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+    if isinstance(value, list | tuple | np.ndarray):
+        return ", ".join(map(shown, value[:40])) + (", …" if len(value) > 40 else "")
+    return printable(str(value))
+
+
+def _image(draw: Drawing) -> str:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    buffer = io.StringIO()
+    # Text stays text in the SVG, so the browser's fonts supply the scripts that matplotlib's font lacks.
+    with rc_context({"svg.fonttype": "none", "text.usetex": False}), warnings.catch_warnings(action="ignore"):
+        figure = Figure(figsize=(5, 4), layout="constrained")
+        draw(ax=figure.add_subplot())
+        figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None})
+    svg = "\n".join(map(printable, buffer.getvalue().splitlines()))  # XML forbids control characters
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"

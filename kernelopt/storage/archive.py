@@ -1,0 +1,79 @@
+"""Write and read the archive. docs/formats.md describes it."""
+
+import io
+import json
+import zipfile
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kernelopt import __version__
+from kernelopt.runtime.memory import fits_in_memory
+from kernelopt.storage.decoding import Decoder
+from kernelopt.storage.encoding import Encoder
+from kernelopt.tables.writing import replacing
+
+FORMAT = "kernelopt model"
+VERSION = 1
+
+
+def save(model: Any, path: str | PathLike[str]) -> None:
+    """Write a learner, search, forecaster or pipeline to a `.kopt` file.
+
+    A file at `path` is replaced, but only once the new one is complete.
+
+    Raises
+    ------
+    ValueError
+        If the model holds something that only code could restore, such as a function of your own.
+    """
+    content = model_bytes(model)
+    with replacing(Path(path)) as scratch:
+        scratch.write_bytes(content)
+
+
+def model_bytes(model: Any) -> bytes:
+    """The content of a model's file."""
+    encoder = Encoder()
+    manifest = {"format": FORMAT, "version": VERSION, "kernelopt": __version__, "model": encoder.encode(model, "model")}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        # A bare ZipInfo has a fixed date, so equal models give equal files.
+        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(manifest, allow_nan=False), zipfile.ZIP_DEFLATED)
+        for number, array in enumerate(encoder.arrays):
+            with archive.open(zipfile.ZipInfo(f"arrays/{number}.npy"), "w", force_zip64=array.nbytes > 2**30) as member:
+                np.save(member, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Read a model that `save` or `kernelopt tune` wrote. No code from the file is run.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is no model file, or was written in a newer format.
+    """
+    with open(path, "rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            if not fits_in_memory(sum(member.file_size for member in archive.infolist())):
+                raise ValueError("its content would not fit in memory")
+            manifest = json.loads(archive.read("model.json"))
+            if manifest["format"] != FORMAT:
+                raise ValueError(f"its format is {manifest['format']!r}")
+            if manifest["version"] <= VERSION:
+                return Decoder(lambda number: _read_array(archive, number)).decode(manifest["model"])
+        except Exception as error:  # whatever a wrong byte leads to
+            raise ValueError(f"{path} is damaged, or is not a kernelopt model file: {error}") from error
+    raise ValueError(
+        f"{path} has format version {manifest['version']}, which is newer than the version {VERSION} that kernelopt "
+        f"{__version__} reads. Upgrade to kernelopt {manifest.get('kernelopt', '')} or later."
+    )
+
+
+def _read_array(archive: zipfile.ZipFile, number: int) -> np.ndarray:
+    # Reading a member to its end is what verifies its checksum.
+    return np.lib.format.read_array(io.BytesIO(archive.read(f"arrays/{number}.npy")), allow_pickle=False)

@@ -1,0 +1,50 @@
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kernelopt.cli import main
+
+
+@dataclass
+class Ended:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+    def assert_refused(self, *causes):
+        message = self.err.splitlines()[-1]
+        assert (self.code, self.out) == (2, "")
+        assert message.startswith("Error: ") and all(cause in message for cause in causes), message
+
+
+@pytest.fixture
+def kernelopt(tmp_path, monkeypatch, capsys):
+    """Run the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *more):
+        with pytest.raises(SystemExit) as ended:
+            main([*line.split(), *more])
+        return Ended(ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def frame(tmp_path):
+    """A table with an identifier, a category and a missing number, saved as data.csv."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"id": np.arange(320), "a": rng.normal(size=320), "b": rng.normal(50, 9, 320)})
+    frame["kind"] = rng.choice(["soft", "hard"], 320)
+    frame["y"] = 100 + np.sin(2 * frame["a"]) + 2 * (frame["kind"] == "hard") + rng.normal(0, 0.1, 320)
+    frame.loc[3, "b"] = np.nan
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    return frame
