@@ -43,9 +43,8 @@ class CloneAndFit:
 
     def __init__(self, estimator: Any, rows: Rows, splits: Sequence[Split], scoring: Scoring) -> None:
         self.estimator, self.rows, self.splits, self.scoring = estimator, rows, splits, scoring
-        self._pairwise = (
-            get_tags(final_step(estimator)).input_tags.pairwise and len(getattr(estimator, "steps", [0])) == 1
-        )
+        self.has_preprocessing = isinstance(estimator, Pipeline) and len(estimator) > 1
+        self._pairwise = get_tags(final_step(estimator)).input_tags.pairwise and not self.has_preprocessing
 
     def check_names(self, params: Params) -> None:
         configured(self.estimator, params)
@@ -99,6 +98,11 @@ class ReuseFolds(CloneAndFit):
         own = {name.removeprefix(self.prefix): value for name, value in params.items() if name.startswith(self.prefix)}
         return self.learner.with_params(own)
 
+    def check_names(self, params: Params) -> None:
+        self.learner_with(params)
+        if earlier := {name: value for name, value in params.items() if not name.startswith(self.prefix)}:
+            super().check_names(earlier)
+
     def is_preparation(self, name: str) -> bool:
         return not name.startswith(self.prefix) or name.removeprefix(self.prefix) in self.learner.preparation_parameters
 
@@ -108,7 +112,7 @@ class ReuseFolds(CloneAndFit):
     def prepare(self, params: Params, rows: Rows, allowance: Allowance | None = None) -> tuple[list[Any], TrainingSet]:
         """The preprocessing steps fitted on `rows`, and what the learner makes of their output."""
         X, steps = rows.X, []
-        if len(getattr(self.estimator, "steps", [])) > 1:
+        if self.has_preprocessing:
             earlier = {name: value for name, value in params.items() if not name.startswith(self.prefix)}
             preprocessing = configured(self.estimator[:-1], earlier)
             X, steps = preprocessing.fit_transform(X, rows.y), preprocessing.steps
@@ -152,7 +156,7 @@ class ClosedFormLeaveOneOut(ReuseFolds):
     all_folds_at_once = True
 
     def obstacle(self, params: Params) -> str | None:
-        if len(getattr(self.estimator, "steps", [])) > 1:
+        if self.has_preprocessing:
             return "the pipeline's preprocessing is fitted anew without each row"
         if self.scoring.name not in BY_ROW:
             return f"the scoring is none of {', '.join(BY_ROW)}"

@@ -10,11 +10,13 @@ from scipy.optimize import minimize
 
 from kernelopt.kernels import Features
 from kernelopt.kernels.pairs import Pairs, squared_distances
+from kernelopt.learners.lssvm import LSSVR
 from kernelopt.learners.training import TrainingSet
 from kernelopt.solvers.leave_one_out import error_and_gradient
 from kernelopt.solvers.lssvm import solve
 
 MOST_ROWS = 1200  # a step costs the cube of the rows, and the ratios of the widths settle long before all are used
+_STRIDE = 10  # L-BFGS-B's first step is the gradient itself, and that of a log error is small
 _C_LIMITS = (1e-2, 1e7)
 _GAMMA_REACH = (1e-6, 1e4)  # times the usual gamma
 
@@ -23,7 +25,6 @@ _GAMMA_REACH = (1e-6, 1e4)  # times the usual gamma
 class Widths:
     gamma: Any
     C: float
-    error: float
     n_steps: int = 0
 
 
@@ -67,6 +68,13 @@ class WidthProblem:
             else self.take(np.random.default_rng(seed).permutation(len(self.rows))[:n_rows])
         )
 
+    def without_outliers(self, robust: str) -> "WidthProblem":
+        """The rows that a smooth robust fit keeps. A squared error would fit the widths to the others."""
+        model = LSSVR(C=10 / self.weights.mean(), robust=robust, scale=False).fit(
+            self.rows, self.targets.T, self.weights
+        )
+        return self.take(np.flatnonzero(model.robust_weights_.min(axis=1) > 0.1))
+
     def squared_errors(self, kernel: Any, widths: Widths, others: "WidthProblem") -> np.ndarray:
         """The weighted error on each row of `others`, of an LS-SVM fitted to these rows."""
         kernel = kernel.with_params({"gamma": widths.gamma})
@@ -94,15 +102,20 @@ class WidthProblem:
                 raise _Enough
             error, gradient = self._error_and_gradient(kernel, np.exp(logs[:-1]), float(np.exp(logs[-1])), *buffers)
             seen.append((error, logs.copy()))
-            return np.log(error) * SCALE, gradient / error * SCALE
+            return np.log(error) * _STRIDE, gradient / error * _STRIDE
 
         with suppress(_Enough, np.linalg.LinAlgError):
             minimize(
-                step, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 0, "gtol": tolerance * SCALE}
+                step,
+                start,
+                jac=True,
+                method="L-BFGS-B",
+                bounds=bounds,
+                options={"ftol": 0, "gtol": tolerance * _STRIDE},
             )
-        error, logs = min(seen, key=lambda point: point[0], default=(np.inf, start))
+        _, logs = min(seen, key=lambda point: point[0], default=(np.inf, start))
         gamma = np.exp(logs[:-1]).tolist()
-        return Widths(gamma if kernel.per_feature else gamma[0], float(np.exp(logs[-1])), error, len(seen))
+        return Widths(gamma if kernel.per_feature else gamma[0], float(np.exp(logs[-1])), len(seen))
 
     def _error_and_gradient(
         self, kernel: Any, gamma: np.ndarray, C: float, gram: np.ndarray, slopes: np.ndarray
@@ -121,6 +134,3 @@ class WidthProblem:
             by_entry.sum(axis=1) @ stretched**2 - np.einsum("ij,ij->j", stretched, by_entry @ stretched)
         )
         return error + 1e-300, np.r_[by_log_gamma if len(gamma) > 1 else by_log_gamma.sum(), by_log_C]
-
-
-SCALE = 10

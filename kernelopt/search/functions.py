@@ -26,11 +26,14 @@ class Minimum:
     best_value : float
     results : dict
         The columns `params`, `value`, `error`, `elapsed` and `evaluations`, in the order of evaluation.
+    stop_reason : str
+        As `KernelSearchCV.stop_reason_`.
     """
 
     best_params: Params
     best_value: float
     results: dict[str, Any]
+    stop_reason: str
 
 
 @dataclass
@@ -83,4 +86,4 @@ def minimize(
     results = {"value": -table["mean_test_score"]} | {
         name: table[name] for name in ("params", "error", "elapsed", "evaluations")
     }
-    return Minimum(best.params, -best.score, results)
+    return Minimum(best.params, -best.score, results, loop.stop_reason)

@@ -56,7 +56,7 @@ def solve(gram: np.ndarray, targets: np.ndarray, ridge: np.ndarray) -> Dual:
     factor = factorise(gram, ridge, scratch("factor", gram.shape, np.float64))
     if factor is None:
         return _solve_indefinite(gram, targets, ridge)
-    solved = np.vstack([np.ones(len(gram)), targets])
+    solved = np.ascontiguousarray(np.vstack([np.ones(len(gram)), targets]))
     lapack.cholesky_solve(factor, solved)
     intercepts = solved[1:].sum(axis=1) / solved[0].sum()
     return solved[1:] - intercepts[:, None] * solved[0], intercepts
