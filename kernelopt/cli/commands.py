@@ -65,7 +65,7 @@ def tune(
     force: o.Force = False,
     json: o.Json = False,
 ) -> None:
-    """Tune a model, measure it on rows that it has not seen, and write a report."""
+    """Tune a model, measure it on unseen rows and write a report."""
     _run("tune", locals())
 
 
@@ -130,11 +130,10 @@ def forecast(
     drop: o.Drop = None,
     level: o.Level = Settings.level,
     learner: o.Learner = o.Learners.lssvm,
-    kernel: o.Kernel = Settings.kernel,
+    kernel: o.Kernel = "rbf",
     optimizer: o.Optimizer = Settings.optimizer,
-    evals: o.Evals = None,
+    evals: o.Evals = 24,
     time: o.Time = None,
-    landmarks: o.Landmarks = None,
     seed: o.Seed = Settings.seed,
     jobs: o.Jobs = None,
     sheet: o.Sheet = None,

@@ -56,7 +56,7 @@ def run(settings: Settings) -> None:
 
 
 def _compare(study: Study, names: list[str], settings: Settings) -> Comparison:
-    options: dict[str, Any] = {"test": study.test} if study.test else {}
+    options: dict[str, Any] = {"max_evals": settings.evals} | ({"test": study.test} if study.test else {})
     if settings.folds == "time":
         options["cv"] = TimeSeriesSplit(FOLDS)
     else:
@@ -68,7 +68,6 @@ def _compare(study: Study, names: list[str], settings: Settings) -> Comparison:
         study.problem.X,
         study.problem.y,
         optimizers=names,
-        max_evals=settings.evals,
         repeats=settings.repeats,
         n_jobs=settings.jobs,
         random_state=settings.seed,

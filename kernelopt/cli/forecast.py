@@ -23,12 +23,10 @@ def run(settings: Settings) -> None:
     folder = OutputFolder(settings.folder("forecast"), ("forecast.csv", "forecaster.kopt", "report.html"), settings)
     folder.refuse_overwriting()
     series = read_series(settings)
-    learner, learner_notes = make_learner(settings, "regression", len(series.y))
-    notes = series.notes + learner_notes
-    tell_notes(notes)
+    tell_notes(series.notes)
     tell(f"Tuning a forecast of {settings.horizon} steps on {len(series.y):,} values.")
     forecaster = Forecaster(
-        learner,
+        make_learner(settings, "regression"),
         horizon=settings.horizon,
         optimizer=settings.optimizer,
         max_evals=settings.evals,
@@ -40,7 +38,7 @@ def run(settings: Settings) -> None:
     table = forecaster.forecast(series.X_future, dates=series.future_dates, level=settings.level)
     tell_notes(forecaster.notes_)
 
-    report = _report(forecaster, table, series, settings, notes + forecaster.notes_)
+    report = _report(forecaster, table, series, settings, series.notes + forecaster.notes_)
     folder.write(
         {"forecast.csv": csv_text(table), "forecaster.kopt": model_bytes(forecaster), "report.html": report.html()}
     )
@@ -59,7 +57,9 @@ def run(settings: Settings) -> None:
     print_result(report, result, folder.path, settings.json)
 
 
-def _report(forecaster: Any, table: pd.DataFrame, series: Series, settings: Settings, notes: list[str]) -> Report:
+def _report(
+    forecaster: Forecaster, table: pd.DataFrame, series: Series, settings: Settings, notes: list[str]
+) -> Report:
     test = forecaster.test_
     verdict = "" if test["rmse"] < test["persistence_rmse"] else " The model did no better than that."
     repeated = f"the last season of {forecaster.season_} steps" if (forecaster.season_ or 1) > 1 else "the last value"
@@ -70,7 +70,8 @@ def _report(forecaster: Any, table: pd.DataFrame, series: Series, settings: Sett
         headline=f"RMSE up to {settings.horizon} steps ahead: {shown(test['rmse'])}",
         summary=[
             f"Persistence, which repeats {repeated}, gives {shown(test['persistence_rmse'])}.{verdict}",
-            "Measured on the end of the series, which the search never saw. The forecast uses all of it.",
+            f"Measured on the last {forecaster.n_test_:,} values, with settings that were chosen without them. "
+            "The forecast uses all values.",
         ],
         tables={f"Forecast, with a {100 * settings.level:g}% interval": readable},
         notes=notes,
@@ -79,7 +80,7 @@ def _report(forecaster: Any, table: pd.DataFrame, series: Series, settings: Sett
             "Model": {"Learner": settings.learner, **forecaster.best_params_},
             "Settings": {"Optimizer": settings.optimizer, "Kernel": settings.kernel, "Seed": settings.seed},
         },
-        listings={"The command that repeats the run": settings.command_line("forecast")},
+        listings={"The command that repeats the run": settings.command_line("forecast", kernel=settings.kernel)},
     )
 
 

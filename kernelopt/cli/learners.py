@@ -14,20 +14,22 @@ _LEARNERS: dict[str, dict[str, Any]] = {
 # The rows above which an exact search with the default budget takes more than a few minutes on two cores.
 EXACT_UP_TO = {"lssvm": 5_000, "svm": 10_000, "rvm": 3_000}
 LANDMARKS = 1_000
-_MATRICES_OF_A_FIT = 3
 
 
-def make_learner(settings: Settings, task: str, n_rows: int) -> tuple[Any, list[str]]:
-    """The learner, and a note if landmarks were turned on for it."""
+def make_learner(settings: Settings, task: str) -> Any:
     kernel = "auto" if settings.kernel.lower() == "auto" else kernel_from_name(settings.kernel)
-    learner = _LEARNERS[task][settings.learner](kernel=kernel, random_state=settings.seed)
+    return _LEARNERS[task][settings.learner](kernel=kernel, random_state=settings.seed)
+
+
+def choose_landmarks(learner: Any, settings: Settings, n_rows: int) -> tuple[int | None, list[str]]:
+    """The number of landmarks, if any, and a note unless the user gave it."""
     if settings.landmarks is not None:
-        return learner.set_params(n_landmarks=settings.landmarks or None), []
+        return settings.landmarks or None, []
     too_slow = n_rows > EXACT_UP_TO[settings.learner]
-    if not too_slow and (n_rows <= LANDMARKS or fits_in_memory(_MATRICES_OF_A_FIT * 8 * n_rows**2)):
-        return learner, []
+    if not too_slow and (n_rows <= LANDMARKS or fits_in_memory(learner.memory_needed(n_rows))):
+        return None, []
     note = (
         f"An exact search on {n_rows:,} rows would {'be slow' if too_slow else 'not fit in memory'}, so the kernel is "
         f"approximated on {LANDMARKS:,} landmarks. --landmarks N sets their number, and --landmarks 0 turns them off."
     )
-    return learner.set_params(n_landmarks=LANDMARKS), [note]
+    return LANDMARKS, [note]

@@ -88,7 +88,7 @@ def _predictions(model: Any, X: Any, level: float) -> dict[str, np.ndarray]:
             columns["lower"], columns["upper"] = model.predict_interval(X, level=level)
         except (ValueError, MemoryError) as error:
             tell_notes([f"There are no intervals. {error}"])
-    flat = {}
+    flat: dict[str, np.ndarray] = {}
     for name, values in columns.items():  # a model of several targets gives a column for each
         by_target = np.reshape(values, (len(X), -1)).T
         flat |= {name if len(by_target) == 1 else f"{name}_{index}": each for index, each in enumerate(by_target, 1)}

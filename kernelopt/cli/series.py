@@ -51,7 +51,7 @@ def read_series(settings: Settings) -> Series:
             raise ValueError(f"{future.source} has none of the other columns of {table.source}: {listing(others)}.")
         ahead = np.arange(len(future.rows))
         series.X = pd.DataFrame({each: _complete(table, each, rows) for each in inputs})
-        series.X_future = pd.DataFrame({each: _complete(future, *future.find(each), ahead) for each in inputs})
+        series.X_future = pd.DataFrame({each: _complete(future, future.find(each)[0], ahead) for each in inputs})
         series.future_dates = read_times(future, *future.find(date)) if date and fold(date) in available else None
         notes += future.notes
     if unused := [each for each in others if each not in inputs]:

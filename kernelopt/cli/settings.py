@@ -34,7 +34,7 @@ class Settings:
     test: Path | None = None
     optimizers: str = "ga,qpso,qga,grid"
     repeats: int = 10
-    horizon: int | None = None
+    horizon: int = 0
     season: int | None = None
     lags: int | None = None
     future: Path | None = None

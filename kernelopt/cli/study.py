@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.pipeline import Pipeline
 
-from kernelopt.cli.learners import make_learner
+from kernelopt.cli.learners import choose_landmarks, make_learner
 from kernelopt.cli.settings import Settings
 from kernelopt.preparation import Problem, Splitter, TableEncoder, define_problem
 from kernelopt.preparation.splits import row_hashes
@@ -52,10 +52,12 @@ def prepare_study(settings: Settings) -> Study:
         test, notes = (X, y), notes + test_notes
         if n_known := np.isin(row_hashes(X, y), row_hashes(problem.X, problem.y)).sum():
             notes.append(f"{n_known:,} of the {len(y):,} test rows are also training rows, which flatters the score.")
-    learner, learner_notes = make_learner(settings, problem.task, len(problem.y))
+    learner = make_learner(settings, problem.task)
+    n_landmarks, learner_notes = choose_landmarks(learner, settings, len(problem.y))
+    learner.set_params(scale=False, n_landmarks=n_landmarks)
     if folds == "loo":
         _refuse_slow_loo(int(splitter.units.max()) + 1, learner, settings)
-    pipeline = _pipeline(problem, learner.set_params(scale=False), settings.select)
+    pipeline = _pipeline(problem, learner, settings.select)
     return Study(problem, splitter, pipeline, test, date, notes + learner_notes)
 
 

@@ -62,8 +62,12 @@ class Tuning:
                 if method == "nested":
                     tell(f"Tuning again without fold {fold} of {len(splits)}, to measure on it.")
                     chooser = self._search_for_fold(train, f"journal-fold{fold}.db", n_searches)
-                predictions.append(self._fit(chooser, train).predict(problem.X.iloc[test]))
+                measured = self._fit(chooser, train)
+                predictions.append(measured.predict(problem.X.iloc[test]))
                 baselines.append(np.full(len(test), trivial_prediction(problem.y[train], problem.task)))
+            if method == "holdout" and _widths_are_misplaced(model, measured):
+                model = measured
+                model["learner"].fit(model[:-1].transform(problem.X), problem.y)
             held_out = np.concatenate([test for _, test in splits])
             actual, units = problem.y[held_out], splitter.units[held_out]
             predicted, baseline = np.concatenate(predictions), np.concatenate(baselines)
@@ -109,6 +113,12 @@ class Tuning:
         problem = self.study.problem
         model = clone(self.study.pipeline).set_params(**clone(search.best_params_, safe=False))
         return model.set_params(**probability_setting(model)).fit(problem.X.iloc[rows], problem.y[rows])
+
+
+def _widths_are_misplaced(model: Pipeline, tuned: Pipeline) -> bool:
+    """A width per feature belongs to the features that the search saw, but `--select` may pick others on all rows."""
+    names = (each["learner"].feature_names_in_ for each in (model, tuned))
+    return hasattr(model["learner"], "feature_relevance_") and not np.array_equal(*names)
 
 
 def probability_setting(model: Pipeline) -> dict[str, Any]:

@@ -24,6 +24,8 @@ _NAMES_BY_MODULE = {
     "kernelopt.search": "KernelSearchCV StopOnPlateau",
     "kernelopt.preparation": "TableEncoder",
     "kernelopt.forecasting": "Forecaster",
+    "kernelopt.forecasting.observations": "Observations",
+    "kernelopt.forecasting.observations": "Observations",
     "kernelopt.forecasting.recipe": "Recipe",
     "sklearn.pipeline": "Pipeline",
     "sklearn.compose": "ColumnTransformer",

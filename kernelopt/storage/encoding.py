@@ -9,8 +9,6 @@ import pandas as pd
 
 from kernelopt.storage.allowed import stored_name
 
-_COLLECTIONS = {tuple: "tuple", set: "set", frozenset: "frozenset"}
-
 
 class Encoder:
     """Encodes one model. An object or array that occurs twice is stored once."""
@@ -31,8 +29,8 @@ class Encoder:
             return value if math.isfinite(value) else {"float": str(value)}
         if isinstance(value, list):
             return self._each(value, place)
-        if type(value) in _COLLECTIONS:
-            return {_COLLECTIONS[type(value)]: self._each(value, place)}
+        if type(value) in (tuple, set, frozenset):
+            return {type(value).__name__: self._each(value, place)}
         if isinstance(value, dict):
             return {"dict": [[self.encode(k, place), self.encode(v, f"{place}[{k!r}]")] for k, v in value.items()]}
         if isinstance(value, slice | range):

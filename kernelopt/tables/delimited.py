@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
+from typing import Any
 
 from kernelopt.tables.layout import HEADER_WITHIN, Grid, header_position, table_from_grid
 from kernelopt.tables.table import Table
@@ -25,7 +26,7 @@ def read_delimited(text: str, source: str, wanted: Sequence[str]) -> Table:
     return table
 
 
-def _reader(text: str, separator: str) -> "csv._reader":
+def _reader(text: str, separator: str) -> Any:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
 

@@ -66,7 +66,7 @@ def read_matlab(path: Path, wanted: Sequence[str]) -> Table:
 
 
 def _arrays(variables: dict[str, Any], source: str, prefix: str = "") -> dict[str, np.ndarray]:
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for name, value in variables.items():
         if isinstance(value, dict):
             found |= _arrays(value, source, f"{prefix}{name}.")

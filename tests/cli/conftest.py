@@ -31,6 +31,7 @@ def kernelopt(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(line, *more):
+        capsys.readouterr()
         with pytest.raises(SystemExit) as ended:
             main([*line.split(), *more])
         return Ended(ended.value.code, *capsys.readouterr())
