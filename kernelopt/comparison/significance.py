@@ -1,0 +1,73 @@
+"""Rank tests on a table of scores with a row for each repeat and a column for each entry. Greater is better."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+LEVEL = 0.05
+_ROUNDING = 1e-9  # the same candidate, solved by another route, differs by less than this
+
+
+class Friedman(NamedTuple):
+    """Friedman's test of whether any entries differ, with Kendall's W, from 0 to 1, as its effect size."""
+
+    statistic: float
+    pvalue: float
+    kendall_w: float
+
+
+def ranks(scores: pd.DataFrame) -> pd.DataFrame:
+    """Ranks within each repeat, 1 for the best. Ties share their mean rank."""
+    values = scores.to_numpy()
+    margins = _differences(values[:, :, None], values[:, None, :])
+    mean_ranks = (margins < 0).sum(axis=2) + ((margins == 0).sum(axis=2) + 1) / 2
+    return pd.DataFrame(mean_ranks, scores.index, scores.columns)
+
+
+def pairwise_tests(scores: pd.DataFrame) -> pd.DataFrame:
+    """A two-sided Wilcoxon signed-rank test for every pair of entries, with Holm's correction."""
+    rows = []
+    for first, second in combinations(scores.columns, 2):
+        margins = _differences(scores[first].to_numpy(), scores[second].to_numpy())
+        decided = margins[margins != 0]
+        weights = stats.rankdata(abs(decided))
+        effect = np.sign(decided) @ weights / max(weights.sum(), 1)  # the matched-pairs rank-biserial correlation
+        p_value = stats.wilcoxon(decided).pvalue if len(decided) > 1 else 1.0
+        rows.append((first, second, (margins > 0).sum(), (margins == 0).sum(), (margins < 0).sum(), effect, p_value))
+    table = pd.DataFrame(rows, columns=["first", "second", "wins", "ties", "losses", "effect_size", "p_value"])
+    table["p_holm"] = holm(table["p_value"].to_numpy(float))
+    table["significant"] = table["p_holm"] < LEVEL
+    return table
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """The k-th smallest of m values is multiplied by m − k + 1, and never falls below a smaller one's result."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def friedman_test(scores: pd.DataFrame) -> Friedman:
+    n_repeats, n_entries = scores.shape
+    ranked = ranks(scores).to_numpy()
+    if np.ptp(ranked) == 0:
+        return Friedman(0.0, 1.0, 0.0)
+    statistic, p_value = stats.friedmanchisquare(*ranked.T)
+    return Friedman(float(statistic), float(p_value), float(statistic / (n_repeats * (n_entries - 1))))
+
+
+def repeats_needed(n_entries: int) -> int:
+    """The fewest repeats with which a pair can be significant: winning all n gives p = 2 / 2ⁿ before correction."""
+    n_pairs = max(n_entries * (n_entries - 1) // 2, 1)
+    return int(np.log2(2 * n_pairs / LEVEL)) + 1
+
+
+def _differences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A missing score loses to any other."""
+    worst = np.finfo(float).min / 4
+    first, second = np.nan_to_num(first, nan=worst, neginf=worst), np.nan_to_num(second, nan=worst, neginf=worst)
+    return np.where(abs(first - second) <= _ROUNDING * np.maximum(abs(first), abs(second)), 0.0, first - second)

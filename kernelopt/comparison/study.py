@@ -1,0 +1,133 @@
+"""`compare`: run every entry in every repeat, in parallel, and collect the results."""
+
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+
+from kernelopt.comparison.entries import Entry, list_entries
+from kernelopt.comparison.result import Comparison
+from kernelopt.comparison.rounds import Design
+from kernelopt.comparison.runs import Contest
+from kernelopt.comparison.significance import repeats_needed
+from kernelopt.fitness.scoring import Scoring
+from kernelopt.runtime.checks import check_count
+from kernelopt.search.budget import seed_from
+
+
+def compare(
+    estimator: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    optimizers: Any = None,
+    kernels: Any = None,
+    space: Any = None,
+    max_evals: int = 100,
+    repeats: int = 20,
+    scoring: Any = None,
+    cv: Any = 5,
+    groups: Any = None,
+    test: Any = 0.25,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+    verbose: int = 0,
+) -> Comparison:
+    """Compare optimizers, learners or kernels at equal budgets.
+
+    Every combination of `estimator`, `kernels` and `optimizers` is an entry. Each of the three may be one item, a list,
+    or a dict that names its items. Within a repeat all entries get the same rows and folds, and independent seeds.
+
+    Parameters
+    ----------
+    estimator : estimator or function
+        A learner or pipeline to tune, or a function of a dict to minimise over `space`.
+    X, y : array-like
+        Not given with a function.
+    optimizers : optional
+        Names or instances. By default "ga", "qpso", "qga" and "grid", or "auto" where learners or kernels differ.
+    kernels : optional
+        Kernels or their names, each of which replaces the learner's own.
+    space : dict, optional
+        As for `KernelSearchCV`, but a derived range is never widened. For a function it may also stand in X's place.
+    max_evals : int
+        The budget of every run.
+    repeats : int
+    scoring, cv, groups
+        As for `KernelSearchCV` and its `fit`.
+    test : float, (X_test, y_test) or None
+        The rows on which each winner is scored. A share is drawn anew for each repeat, by whole groups if there are
+        any; it is the last rows if `cv` always trains on earlier ones. No share is taken from a list of splits.
+    n_jobs : int, optional
+        Worker processes, each running one search on one thread. By default one for each core. Only times depend on it.
+    random_state : int, optional
+    verbose : int
+        1 draws a progress bar on standard error.
+
+    Returns
+    -------
+    Comparison
+    """
+    check_count("max_evals", max_evals)
+    check_count("repeats", repeats)
+    entries, models_differ = list_entries(estimator, kernels, optimizers)
+    if all(hasattr(entry.subject, "fit") for entry in entries):
+        design = Design(entries[0].subject, X, y, groups, cv, test)
+        contest = Contest(design, space, _shared_scoring(entries, scoring), max_evals)
+        judged_on = "test_score" if models_differ and design.holds_out else "cv_score"
+    elif any(hasattr(entry.subject, "fit") for entry in entries) or y is not None or (space is None) == (X is None):
+        raise ValueError("Give estimators with X and y, or a function with a space: compare(function, space={...}).")
+    else:
+        contest, judged_on = Contest(None, space or X, None, max_evals), "value"
+
+    runs, trials = zip(*_run_all(contest, entries, repeats, seed_from(random_state), n_jobs, verbose), strict=True)
+    result = Comparison(pd.DataFrame(runs), pd.concat(trials, ignore_index=True), judged_on, notes=[])
+    result.notes += _cautions(result, len(entries), repeats, max_evals)
+    return result
+
+
+def _shared_scoring(entries: list[Entry], scoring: Any) -> Any:
+    if len({is_classifier(entry.subject) for entry in entries}) > 1:
+        raise ValueError("Classifiers and regressors cannot be compared with each other.")
+    defaults = {Scoring(scoring, entry.subject).given for entry in entries}
+    if len(defaults) > 1:
+        raise ValueError(f"These learners have different default scores, {sorted(map(str, defaults))}. Give scoring.")
+    return defaults.pop()
+
+
+def _run_all(contest: Contest, entries: list[Entry], repeats: int, seed: int, n_jobs: int | None, verbose: int) -> list:
+    """The runs, by repeat and then by entry."""
+    seeds = [stream.generate_state(1 + len(entries)).tolist() for stream in np.random.SeedSequence(seed).spawn(repeats)]
+    # Entries take turns to go first, so that none gains from a cache of the user's or from a quiet spell.
+    order = [(repeat, (repeat + turn) % len(entries)) for repeat in range(repeats) for turn in range(len(entries))]
+    run = joblib.delayed(contest.run)
+    n_workers = min(joblib.effective_n_jobs(-1 if n_jobs is None else n_jobs), len(order))
+    finished = joblib.Parallel(n_workers, return_as="generator", max_nbytes=None)(
+        run(entries[index], repeat, seeds[repeat][0], seeds[repeat][1 + index]) for repeat, index in order
+    )
+    if verbose:
+        from rich.console import Console
+        from rich.progress import track
+
+        finished = track(finished, "Comparing", total=len(order), console=Console(stderr=True))
+    by_place = dict(zip(order, finished, strict=True))
+    return [by_place[place] for place in sorted(order)]
+
+
+def _cautions(result: Comparison, n_entries: int, repeats: int, max_evals: int) -> list[str]:
+    notes = []
+    if n_entries > 1 and repeats < (needed := repeats_needed(n_entries)):
+        notes.append(f"With {repeats} repeats no difference can be significant; {n_entries} entries need {needed}.")
+    if "cv_score" in result.runs and "test_score" not in result.runs:
+        notes.append(
+            "No rows were held out. A best CV score overstates accuracy on new data: give test=(X, y) for that."
+        )
+    for entry, used in result.runs.groupby("entry", sort=False)["evaluations"].median().items():
+        if used < max_evals:
+            notes.append(f"{entry} ran out of candidates after a median of {used:g} of its {max_evals} evaluations.")
+    failures = result.trials["error"].dropna()
+    if len(failures):
+        notes.append(f"{len(failures)} of {len(result.trials)} candidates failed; the first with {failures.iloc[0]}")
+    return notes

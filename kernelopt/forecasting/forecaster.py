@@ -1,0 +1,202 @@
+"""`Forecaster`: a tuned regressor on a series' own past."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, is_regressor
+from sklearn.utils.validation import check_is_fitted
+
+from kernelopt.forecasting.accuracy import error_figures, interval, step_errors
+from kernelopt.forecasting.backtest import Backtest, persistence, training_steps
+from kernelopt.forecasting.observations import Observations
+from kernelopt.forecasting.recipe import TRANSFORMS, LaggedSeries, transforms_for
+from kernelopt.forecasting.selection import FINALISTS, Selector
+from kernelopt.learners import LSSVR
+from kernelopt.plots import plot_forecast
+from kernelopt.runtime.checks import check_choice, check_count, check_number
+from kernelopt.runtime.threads import one_blas_thread
+from kernelopt.search.budget import seed_from
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Forecaster(BaseEstimator):
+    """Forecast the next `horizon` values of a series, one step after another.
+
+    Whatever is "auto" is chosen together with the learner's parameters, by the squared error of forecasts over the
+    whole horizon from many past origins.
+
+    Parameters
+    ----------
+    estimator : LSSVR, SVR or RVR, optional
+        `LSSVR()` by default.
+    horizon : int
+    lags : int or "auto"
+        The number of past values that the learner sees. 0 leaves only the inputs.
+    season : int, None or "auto"
+        The number of steps in a season. The backtest decides whether, and how, its pattern is taken out.
+    differencing : {0, 1, "auto"}
+    transform : {"none", "sqrt", "log", "auto"}
+    window : int
+        The learner is fitted on at most this many of the latest rows. The seasonal pattern uses all.
+    space, optimizer, max_evals, n_jobs, random_state
+        As for `KernelSearchCV`, for each of the six searches of the learner's parameters.
+    max_time : float, optional
+        Seconds for those searches together. The screening that precedes them is not counted.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The chosen `transform`, `differencing`, `season`, `season_rate` and `lags`, and the learner's parameters.
+    best_estimator_ : estimator
+    season_ : int or None
+        The season that was given or found. Persistence repeats it.
+    test_ : dict
+        `rmse`, `mae`, `r2`, `persistence_rmse` and `persistence_mae` over the last `n_test_` values, for settings that
+        were chosen without them. This is the estimate of accuracy.
+    backtest_rmse_ : float
+        The winner's error in the backtest that chose it, which is optimistic.
+    history_ : Observations
+        `values`, `inputs` and `dates`, in order of time.
+    notes_ : list of str
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        horizon: int = 1,
+        lags: int | str = "auto",
+        season: int | str | None = "auto",
+        differencing: int | str = "auto",
+        transform: str = "auto",
+        window: int = 600,
+        space: Any = None,
+        optimizer: Any = "auto",
+        max_evals: int | None = 24,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.horizon = horizon
+        self.lags = lags
+        self.season = season
+        self.differencing = differencing
+        self.transform = transform
+        self.window = window
+        self.space = space
+        self.optimizer = optimizer
+        self.max_evals = max_evals
+        self.max_time = max_time
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, y: Any, X: Any = None, dates: Any = None) -> Self:
+        """Measure the procedure on the end of the series, then choose and fit on all of it.
+
+        Parameters
+        ----------
+        y : array-like of shape (n_samples,)
+        X : array-like of shape (n_samples, n_inputs), optional
+            Numbers that act on the value in their own row, and that will be known for the future too.
+        dates : array-like of shape (n_samples,), optional
+            Evenly spaced dates or numbers, in any order. By default y's index, if that holds dates.
+        """
+        self._check_settings(has_inputs=X is not None)
+        history = Observations.of(y, X, dates, self.horizon)
+        values, inputs, selector = history.values, history.inputs, self._selector(history.values)
+        needed = max(selector.values_needed + self.horizon, math.ceil(1.25 * selector.values_needed))
+        if len(values) < needed:
+            raise ValueError(
+                f"The series has {len(values)} values, and a horizon of {self.horizon} needs at least {needed} with "
+                "these settings. Give more values, or ask for a shorter horizon, a shorter season or fewer lags."
+            )
+        cut = len(values) - max(self.horizon, min(len(values) // 5, max(400, 8 * self.horizon)))
+        with one_blas_thread():
+            earlier, chosen = selector.select(values[:cut], inputs[:cut]), selector.select(values, inputs)
+            test = Backtest(values, inputs, self.horizon, cut, self.window)
+            test_forecasts = test.forecasts(earlier.recipe, selector.learner.with_params(earlier.params))
+            rows = LaggedSeries(chosen.recipe, values, inputs).rows(
+                training_steps(chosen.recipe, len(values), self.window)
+            )
+            self.best_estimator_ = selector.learner.with_params(chosen.params).fit(*rows)
+
+        self.history_, self.recipe_, self.season_ = history, chosen.recipe, chosen.season
+        self.best_params_ = asdict(chosen.recipe) | chosen.params
+        self.backtest_rmse_ = chosen.squared_error**0.5
+        self.step_errors_ = step_errors(chosen.backtest, chosen.forecasts, chosen.recipe.transform)
+        self.n_backtest_ = len(values) - chosen.backtest.first_origin
+        self.test_, self.n_test_ = error_figures(test, test_forecasts, chosen.season), len(values) - cut
+        self.notes_ = []
+        if self.test_["rmse"] > self.test_["persistence_rmse"]:
+            self.notes_.append(f"On the last {self.n_test_} values, persistence did better than the model.")
+        if self.n_test_ < 2 * self.horizon:
+            self.notes_.append("The series is short for this horizon, so the test error and the intervals are rough.")
+        return self
+
+    def update(self, y: Any, X: Any = None, dates: Any = None) -> Self:
+        """Forecast from the end of a longer series from now on, with the same model. Arguments are as for `fit`."""
+        check_is_fitted(self)
+        history, known = Observations.of(y, X, dates, len(self.step_errors_)), self.history_
+        transforms_for(history.values, self.recipe_.transform)
+        if len(history.values) < len(known.values):
+            raise ValueError(f"update takes the whole series, which had {len(known.values)} values, not only new ones.")
+        if (history.inputs.shape[1], history.input_names) != (known.inputs.shape[1], known.input_names):
+            raise ValueError(f"X must have the columns that fit had: {known.input_names or known.inputs.shape[1]}.")
+        self.history_ = history
+        return self
+
+    def predict(self, X: Any = None, dates: Any = None) -> np.ndarray:
+        """The next `horizon` values. `X` holds the inputs for those steps: in order, or matched by `dates`."""
+        check_is_fitted(self)
+        values, horizon = self.history_.values, len(self.step_errors_)
+        series = LaggedSeries(self.recipe_, values, self.history_.with_future(X, dates, horizon))
+        return series.forecast(self.best_estimator_.predict, np.array([len(values)]), horizon)[0]
+
+    def predict_interval(self, X: Any = None, level: float = 0.9, dates: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """`(lower, upper)` for each step, from the errors of the backtest at that step."""
+        return interval(self.predict(X, dates), self.step_errors_, self.n_backtest_, self.recipe_.transform, level)
+
+    def forecast(self, X: Any = None, dates: Any = None, *, level: float = 0.9) -> pd.DataFrame:
+        """A row for each step ahead: its `date` (without dates, `step`), `prediction`, `lower`, `upper`, `persistence`."""
+        prediction, (lower, upper) = self.predict(X, dates), self.predict_interval(X, level, dates)
+        history, end = self.history_, len(self.history_.values)
+        when = {"step": 1 + np.arange(len(prediction))} if history.dates is None else {"date": history.dates[end:]}
+        repeated = persistence(history.values, np.array([end]), len(prediction), self.season_)[0]
+        return pd.DataFrame(when | {"prediction": prediction, "lower": lower, "upper": upper, "persistence": repeated})
+
+    def plot(
+        self, X: Any = None, dates: Any = None, *, level: float = 0.9, actual: Any = None, ax: Axes | None = None
+    ) -> Axes:
+        """Draw `forecast` after the end of the series, with the `actual` values if they are known."""
+        table, history = self.forecast(X, dates, level=level), self.history_
+        return plot_forecast(history.values, table, dates=history.dates, actual=actual, name=history.name, ax=ax)
+
+    def _check_settings(self, has_inputs: bool) -> None:
+        if self.estimator is not None and not (hasattr(self.estimator, "fit_path") and is_regressor(self.estimator)):
+            raise ValueError(f"estimator must be an LSSVR, SVR or RVR, not {self.estimator!r}.")
+        check_count("horizon", self.horizon)
+        check_count("window", self.window, at_least=10)
+        if self.lags != "auto":
+            check_count("lags", self.lags, at_least=0 if has_inputs else 1)
+        if self.season not in ("auto", None):
+            check_count("season", self.season)
+        check_choice("differencing", self.differencing, ["auto", 0, 1])
+        check_choice("transform", self.transform, ["auto", *TRANSFORMS])
+        if self.max_time is not None:
+            check_number("max_time", self.max_time, above=0)
+
+    def _selector(self, values: np.ndarray) -> Selector:
+        search = {name: getattr(self, name) for name in ("space", "optimizer", "max_evals", "n_jobs")}
+        search["max_time"] = self.max_time and self.max_time / (2 * FINALISTS)
+        search["random_state"] = seed_from(self.random_state)
+        learner = LSSVR() if self.estimator is None else self.estimator
+        season, transforms = None if self.season == 1 else self.season, transforms_for(values, self.transform)
+        return Selector(learner, self.horizon, self.lags, season, self.differencing, transforms, self.window, search)

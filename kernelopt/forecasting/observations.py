@@ -1,0 +1,110 @@
+"""Check a series, its inputs and its dates, and put them in order of time."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernelopt.forecasting.timeline import as_plain_array, as_times, carry_on, time_text
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """A series in order of time.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_samples,)
+    inputs : ndarray of shape (n_samples, n_inputs)
+    dates : ndarray of shape (n_samples + horizon,), or None
+        Those of the values, and then those of the forecast.
+    name : str or None
+    input_names : list of str, or None
+    """
+
+    values: np.ndarray
+    inputs: np.ndarray
+    dates: np.ndarray | None
+    name: str | None
+    input_names: list[str] | None
+
+    @classmethod
+    def of(cls, y: Any, X: Any, dates: Any, horizon: int) -> "Observations":
+        times = _times(y, dates)
+        values = _numbers("y", y, times)
+        if values.shape[1] != 1:
+            raise ValueError(f"y must be one series, not of shape {values.shape}. The call is fit(y, X).")
+        if len(values) < 2:
+            raise ValueError(f"y has {len(values)} values, which is not a series.")
+        inputs = np.empty((len(values), 0)) if X is None else _numbers("X", X, times)
+        if len(inputs) != len(values):
+            raise ValueError(f"y has {len(values)} values and X has {len(inputs)} rows. Give a row for each value.")
+        order = np.arange(len(values)) if times is None else times.argsort()
+        carried = None if times is None else as_plain_array(carry_on(times[order], horizon))
+        name = getattr(y, "name", None)
+        return cls(values[order, 0], inputs[order], carried, None if name is None else str(name), _column_names(X))
+
+    def with_future(self, X: Any, dates: Any, horizon: int) -> np.ndarray:
+        """The inputs, followed by their values over the horizon."""
+        n_inputs = self.inputs.shape[1]
+        if X is None and n_inputs:
+            columns = self.input_names or f"{n_inputs} columns"
+            raise ValueError(f"The forecast needs the future values of its inputs ({columns}) for {horizon} steps.")
+        if X is None:
+            return np.empty((len(self.values) + horizon, 0))
+        if not n_inputs:
+            raise ValueError(
+                "This forecaster was fitted without inputs, so it takes none. Its horizon is set before fit."
+            )
+        if self.input_names and (names := _column_names(X)):
+            if missing := [name for name in self.input_names if name not in names]:
+                raise ValueError(f"The future values lack the columns {missing}.")
+            X = X.iloc[:, [names.index(name) for name in self.input_names]]
+        times = None if self.dates is None else _times(X, dates)
+        future = _numbers("X", X, times)
+        if future.shape[1] != n_inputs:
+            raise ValueError(f"The future values have {future.shape[1]} columns, and the past ones had {n_inputs}.")
+        if len(future) < horizon:
+            raise ValueError(
+                f"The horizon is {horizon} steps, but the inputs have future values for only {len(future)}."
+            )
+        rows = np.arange(horizon) if times is None else self._rows_ahead(times)
+        return np.vstack([self.inputs, future[rows]])
+
+    def _rows_ahead(self, times: pd.Index) -> np.ndarray:
+        """Where each date of the forecast stands among `times`."""
+        due, given = np.asarray(self.dates)[len(self.values) - 1 :], as_plain_array(times)
+        if (due.dtype.kind == "M") != (given.dtype.kind == "M"):
+            raise ValueError("The past and the future must both have dates, or both numbers.")
+        distances = abs(due[1:, None] - given)
+        absent = distances.min(axis=1) > np.diff(due).max() / 4
+        if absent.any():
+            raise ValueError(f"The future values have no row for {time_text(due[1 + absent.argmax()])}.")
+        return distances.argmin(axis=1)
+
+
+def _column_names(X: Any) -> list[str] | None:
+    return [str(name) for name in X.columns] if isinstance(X, pd.DataFrame) else None
+
+
+def _times(table: Any, dates: Any) -> pd.Index | None:
+    if dates is None and isinstance(getattr(table, "index", None), pd.DatetimeIndex | pd.PeriodIndex):
+        dates = table.index
+    return None if dates is None else as_times(dates)
+
+
+def _numbers(name: str, table: Any, times: pd.Index | None) -> np.ndarray:
+    """Finite numbers in columns."""
+    try:
+        numbers = np.array(table, dtype=float, ndmin=1)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold only numbers ({error}). Encode or drop what does not.") from None
+    numbers = numbers[:, None] if numbers.ndim == 1 else numbers
+    if times is not None and len(times) != len(numbers):
+        raise ValueError(f"{name} has {len(numbers)} rows, but there are {len(times)} dates.")
+    unusable = np.flatnonzero(~np.isfinite(numbers).all(axis=1))
+    if len(unusable):
+        place = f"position {unusable[0]}" if times is None else time_text(times[unusable[0]])
+        raise ValueError(f"{name} has a missing or infinite value at {place} ({len(unusable)} in all). Fill it in.")
+    return numbers
