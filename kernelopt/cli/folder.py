@@ -37,13 +37,13 @@ class OutputFolder:
         with ExitStack() as stack:
             for name, content in contents.items():
                 scratch = stack.enter_context(replacing(self.path / name))
-                scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+                scratch.write_bytes(_as_bytes(content))
 
     @contextmanager
     def resumable(self, identity: str) -> Iterator[None]:
         """Mark the folder as this run's until `finish`. A run of the same identity goes on from the journals."""
         marker = self.path / UNFINISHED
-        if marker.is_file() and marker.read_bytes() == identity.encode():
+        if marker.is_file() and marker.read_bytes() == _as_bytes(identity):
             tell(f"Resuming the unfinished run in {self.path}.")
             try:
                 yield
@@ -79,6 +79,10 @@ class OutputFolder:
         for path in self._journals():
             path.unlink()
         self.finish()
+
+
+def _as_bytes(content: str | bytes) -> bytes:
+    return content.encode(errors="surrogateescape") if isinstance(content, str) else content
 
 
 def refuse_replacing_inputs(outputs: list[Path], *inputs: Path | None) -> None:

@@ -29,7 +29,11 @@ def python_lines(study: Study, outcome: Outcome, settings: Settings) -> str:
     searched, features = "model", "X.iloc[rows]"
     if has_closed_form(settings):
         searched, features = "model[-1:]", "model[0].fit_transform(X.iloc[rows])"
-    search_options = {"optimizer": settings.optimizer, "max_evals": settings.evals, "max_time": outcome.search.max_time}
+    search_options = {
+        "optimizer": settings.optimizer,
+        "max_evals": study.max_evals,
+        "max_time": outcome.search.max_time,
+    }
     problem_options = settings.changed(*PROBLEM_OPTIONS) | {"date": study.date}
     winner = _call("set_params", "**search.best_params_", **probability_setting(study.pipeline))
     lines = [

@@ -95,7 +95,7 @@ class Tuning:
             estimator,
             optimizer=settings.optimizer,
             cv=self.study.splitter.inner(rows),
-            max_evals=HURRIED_EVALS if self.interrupted else settings.evals,
+            max_evals=HURRIED_EVALS if self.interrupted else self.study.max_evals,
             max_time=settings.time and settings.time / n_searches,
             n_jobs=settings.jobs,
             client=settings.scheduler,

@@ -15,7 +15,7 @@ from kernelopt.tables.text import alike_labels, labels, listing
 from kernelopt.tables.times import read_times
 
 MIN_ROWS = 10
-_IDENTIFIERS = "they identify rows (--keep uses one all the same)"
+_IDENTIFIERS = "they are identifiers (if rows share one, give it to --group; --keep uses it as a feature)"
 _COPIES = "they copy the target (--keep uses one all the same)"
 
 

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from kernelopt.preparation.encoder import MAX_LEVELS
 from kernelopt.tables.text import fold
 
 _IDENTIFIER_WORDS = re.compile(
@@ -19,16 +20,16 @@ def is_missing(values: np.ndarray) -> np.ndarray:
 
 
 def is_identifier(name: str, values: np.ndarray) -> bool:
-    """Text that hardly ever repeats, whole numbers that count the rows, or those that are named as identifiers."""
+    """Text that hardly ever repeats, whole numbers that count the rows, or many values under a name such as "id"."""
     present = values[~is_missing(values)]
-    if values.dtype == object:
-        counts = pd.Series(present).value_counts()
-        return counts[counts > 1].sum() <= len(present) / 5
-    if (present % 1 != 0).any():
+    if values.dtype != object and (present % 1 != 0).any():
         return False
-    distinct = np.unique(present)
-    if _IDENTIFIER_WORDS.fullmatch(fold(name)) or re.search(r"[a-z](Id|ID)$", name):
-        return len(distinct) > 0.9 * len(present)
+    distinct, counts = np.unique(present, return_counts=True)
+    is_named_so = _IDENTIFIER_WORDS.fullmatch(fold(name)) or re.search(r"[a-z](Id|ID)$", name)
+    if is_named_so and len(distinct) > min(0.9 * len(present), MAX_LEVELS):
+        return True
+    if values.dtype == object:
+        return bool(counts[counts > 1].sum() <= len(present) / 5)
     counts_up = len(distinct) >= 10 and (np.diff(distinct) == 1).mean() > 0.9
     return bool(counts_up and len(distinct) > 0.95 * len(present))
 

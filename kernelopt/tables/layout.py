@@ -1,20 +1,18 @@
 """Find the table in a grid of cells: below any title, between empty rows and columns, above any totals."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from kernelopt.tables.numbers import is_number, parse_number
+from kernelopt.tables.margins import count_summary_rows, holds_units
 from kernelopt.tables.table import Table
 from kernelopt.tables.text import cell_text, fold, listing
 
 Grid = list[tuple[int, list[Any]]]  # each row's number in the file, and its cells
 
 HEADER_WITHIN = 60  # rows from the top
-_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|average|mean|summe|gesamt|mittelwert|合计|总计):?")
 
 
 def header_position(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
@@ -43,10 +41,11 @@ def table_from_grid(grid: Grid, source: str, wanted: Sequence[str]) -> Table:
     notes = []
     if any(_is_filled(cells) for _, cells in grid[:start]):
         notes.append(f"The column names of {source} were taken from row {grid[start][0]}; rows above it were skipped.")
-    if len(body) > 1 and _holds_units(body[0][1], body[1][1]):
+    if len(body) > 1 and holds_units(body[0][1], body[1][1]):
         notes.append(f"Row {body.pop(0)[0]} of {source} holds units and was left out.")
-    if len(body) > 1 and _is_summary(body):
-        notes.append(f"Row {body.pop()[0]} of {source} sums up the others and was left out.")
+    if count := count_summary_rows([cells for _, cells in body]):
+        body, summary = body[:-count], [row for row, _ in body[-count:]]
+        notes.append(f"Rows of {source} left out because they sum up the others: {listing(summary)}.")
     if not body:
         raise ValueError(f"{source} has no rows below its column names.")
     if len(named) == 1:  # here an empty row is an empty cell
@@ -76,22 +75,6 @@ def named_columns(columns: list[tuple[str, np.ndarray]], source: str) -> dict[st
 
 def _is_filled(cells: Sequence[Any] | np.ndarray) -> bool:
     return any(map(cell_text, cells))
-
-
-def _holds_units(first: list[Any], second: list[Any]) -> bool:
-    """Whether the first row has no number, and has words above two or more of the second row's numbers."""
-    if any(map(is_number, first)):
-        return False
-    return (
-        sum(is_number(below) and parse_number(cell, ".") is None for cell, below in zip(first, second, strict=False))
-        > 1
-    )
-
-
-def _is_summary(body: Grid) -> bool:
-    """Whether the last row begins with a word such as "Total" that no other row has there."""
-    index, word = next((index, fold(cell)) for index, cell in enumerate(body[-1][1]) if cell_text(cell))
-    return bool(_SUMMARY.fullmatch(word)) and all(fold(row[index]) != word for _, row in body[:-1] if len(row) > index)
 
 
 def _check_widths(body: Grid, fewest: int, most: int, source: str) -> None:

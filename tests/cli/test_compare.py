@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-COMPARE = "compare data.csv --target y --optimizers qpso,random,grid --repeats 2 --evals 6 --out out --json"
+COMPARE = "compare data.csv --target y --optimizers qpso,random,grid --repeats 2 --evals 6 --out out --json --jobs 1"
 
 
 @pytest.mark.parametrize("options", ["", "--cv time", "--group batch"])

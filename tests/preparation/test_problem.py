@@ -38,9 +38,10 @@ def test_the_target_shows_the_task(define, y, task):
 @pytest.mark.parametrize(
     ("name", "values", "y", "reason"),
     [
-        ("counter", np.arange(N) + 100, Y, "identify"),
-        ("Sample ID", RNG.permutation(10_000)[:N], Y, "identify"),
-        ("code", [f"S{row}" for row in range(N)], Y, "identify"),
+        ("counter", np.arange(N) + 100, Y, "identifiers"),
+        ("patient_id", np.arange(N) % 40, Y, "--group"),
+        ("Sample ID", RNG.permutation(10_000)[:N], Y, "identifiers"),
+        ("code", [f"S{row}" for row in range(N)], Y, "identifiers"),
         ("twin", Y, Y, "copy the target"),
         ("fahrenheit", np.round(1.8 * Y + 32, 4), Y, "copy the target"),
         ("label number", pd.factorize(CLASSES)[0], CLASSES, "copy the target"),

@@ -26,6 +26,7 @@ SAVED_AS = {
     "group names above the header": "sample,inputs,output\n" + CLEAN,
     "units": CLEAN.replace("y\n", "y\n,mm,[MPa]\n"),
     "totals": CLEAN + "Total,-1233,12.75\n",
+    "statistics": CLEAN + "Mean:,-616.5,4.3\nSD,874,2.1\n",
     "separator line": "sep=|\n" + CLEAN.replace(",", "|"),
     "empty rows": CLEAN.replace("\nblue", "\n\n,,\n  \nblue") + ",,\n\n",
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
@@ -57,6 +58,10 @@ def test_a_comma_in_every_field_is_not_the_separator(tmp_path):
     table = read_table(save(tmp_path, "x;y\n1,5;2,25\n3,5;4,75\n"))
     assert table.numbers("x").tolist() == [1.5, 3.5]
     assert table.numbers("y").tolist() == [2.25, 4.75]
+
+
+def test_a_last_row_of_the_category_average_stays(tmp_path):
+    assert len(read_table(save(tmp_path, "grade,x,y\ngood,1,7.5\npoor,3,2\naverage,2,1.5\n")).rows) == 3
 
 
 def test_a_name_with_a_trailing_space_is_found(tmp_path):
