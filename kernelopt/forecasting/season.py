@@ -24,7 +24,7 @@ def find_season(values: np.ndarray) -> int | None:
     tables = [np.array([np.linspace(-1, 1, n_rows), scale[:-1], scale[1:]]) for scale in scaled]
     columns = min(tables, key=lambda table: _unexplained(table, 1))
     periods = np.arange(2, len(recent) // 3 + 1)
-    ratios = _unexplained(columns, 1) / np.array([_unexplained(columns, period) for period in periods])
+    ratios = _unexplained(columns, 1) / np.array([_unexplained(columns, period) for period in periods.tolist()])
     freedom = periods - 1
     statistic = np.maximum((n_rows - 3 - periods / 2) * np.log(ratios), freedom)  # with Bartlett's correction
     # Chernoff's bound on minus the log of the chi-squared tail, which itself underflows for a clear season.

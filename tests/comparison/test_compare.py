@@ -129,7 +129,7 @@ def test_fixed_splits_are_used_as_given_and_the_missing_test_is_noted():
 
 def test_ctrl_c_is_not_reported_as_a_finished_run():
     def interrupted(point):
-        if point["x"] > 4:
+        if point["x"] > 2:
             raise KeyboardInterrupt
         return 0.0
 
