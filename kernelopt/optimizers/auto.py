@@ -1,53 +1,73 @@
 """The default optimizer."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
 from kernelopt.optimizers.base import Batches, BatchOptimizer
-from kernelopt.optimizers.cube import latin_hypercube
+from kernelopt.optimizers.cube import latin_hypercube, n_active_coordinates
 from kernelopt.optimizers.grid import every_combination
 from kernelopt.optimizers.guide import Guide
 from kernelopt.space import Space
 
-A = dict(first=(-0.2, -0.1, 0, 0.1, 0.2), rungs=(-1, 0, 1), maxstep=0.1, minstep=0.02, nlhs=0)
+RUNGS = (-0.15, 0.0, 0.15)  # along a cheap coordinate, from a start
+N_SINGLE_PROPOSALS = 4
+MAX_BATCH = 16
+STEPS = 8
+MINWIDE = 0
+SPREAD = 1
 
 
 @dataclass(frozen=True)
 class Auto(BatchOptimizer):
-    """Start from what the learner suggests, and follow a model of the scores from there."""
+    """Start from what the learner suggests, and follow a model of the scores from there.
+
+    A finite space that the budget covers is enumerated. Otherwise Auto tries each start with a few values of C,
+    descends by gradient where the learner offers one, looks at a few scattered points, and then takes the points
+    of greatest expected improvement under a Gaussian process.
+    """
 
     def default_budget(self, space: Space) -> int:
-        budget = min(10 + 20 * space.n_dims, 150)
+        budget = min(max(20 * n_active_coordinates(space) + 10 * _n_alternatives(space), 25), 150)
         return min(budget, space.size or budget)
 
     def batches(self, space: Space, budget: int, rng: np.random.Generator) -> Batches:
         if space.size and space.size <= budget:
             yield from every_combination(space)
             return
-        hints, guide = space.hints, Guide(space, rng)
+        hints, guide, n_active = space.hints, Guide(space, rng), n_active_coordinates(space)
 
         def evaluate(points: np.ndarray) -> Batches:
-            guide.record(points, (yield points))
+            if len(points):
+                guide.record(points, (yield points))
 
         if hints.starts:
-            yield from evaluate(np.vstack([_ladder(space, start, np.array(A["first"])) for start in hints.starts]))
+            yield from evaluate(np.vstack([_ladder(space, start) for start in hints.starts]))
+            n_scattered = min(int(SPREAD * (n_active - 1)), budget // 6)
         else:
-            n_spread = max(min(2 * space.n_dims + 2, budget // 4), 1)
-            yield from evaluate(np.vstack([np.full(space.n_dims, 0.5), latin_hypercube(n_spread, space.n_dims, rng)]))
-        if hints.descend:
-            yield from evaluate(hints.descend(guide.best, budget // 2)[None])
-        while True:
-            point = guide.next_point()
-            step = np.clip(np.abs(point - guide.best).max(), A["minstep"], A["maxstep"])
-            yield from evaluate(_ladder(space, point, step * np.array(A["rungs"])))
+            yield from evaluate(np.full((1, space.n_dims), 0.5))
+            n_scattered = min(2 * (n_active + _n_alternatives(space) + 1), budget // 3)
+        if hints.descend and STEPS and n_active >= MINWIDE:
+            yield from evaluate(hints.descend(guide.best, min(STEPS, budget // 2))[None])
+        else:
+            yield from evaluate(latin_hypercube(max(n_scattered, 0), space.n_dims, rng))
+        for turn in itertools.count():
+            # Early scores teach the most. Later, larger batches keep workers busy and share the cost of a fit.
+            n_points = 1 if turn < N_SINGLE_PROPOSALS else min(2 + len(guide) // 50, MAX_BATCH)
+            yield from evaluate(guide.propose(n_points))
 
 
-def _ladder(space: Space, point: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Copies of `point` moved by `offsets` along its cheap coordinates, or the point alone if it has none."""
+def _n_alternatives(space: Space) -> int:
+    """How many other branches and categories there are besides those of any one candidate."""
+    choices = [axis for axis in space.axes if not axis.dimension.ordered] + [space.selector]
+    return sum((axis.dimension.size or 1) - 1 for axis in choices if axis)
+
+
+def _ladder(space: Space, point: np.ndarray) -> np.ndarray:
+    """Copies of `point` that differ along its cheap coordinates, or the point alone if it has none."""
     cheap = [axis.coordinates.start for axis in space.active(point) if axis.coordinates.start in space.hints.cheap]
-    if not cheap:
-        return point[None]
+    offsets = np.array(RUNGS if cheap else [0.0])
     points = np.tile(point, (len(offsets), 1))
     points[:, cheap] += offsets[:, None]
     return np.clip(points, 0, 1)

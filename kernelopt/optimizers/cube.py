@@ -1,8 +1,10 @@
 """Ways to place points in the unit cube, shared by the optimizers."""
 
+from collections import defaultdict
+
 import numpy as np
 
-from kernelopt.space import Space
+from kernelopt.space import Axis, Space
 
 
 def latin_hypercube(n_points: int, n_dims: int, rng: np.random.Generator) -> np.ndarray:
@@ -23,3 +25,14 @@ def unordered_coordinates(space: Space) -> np.ndarray:
     for axis in space.axes:
         mask[axis.coordinates] = not axis.dimension.ordered
     return mask
+
+
+def n_active_coordinates(space: Space) -> int:
+    """The most coordinates with an order that vary at once. Of those that depend on a choice, only some count."""
+    widths: dict[tuple[Axis, int] | None, int] = defaultdict(int)
+    for axis in space.axes:
+        if axis.dimension.ordered and axis.dimension.size != 1:
+            options = [(axis.condition.parent, index) for index in axis.condition.allowed] if axis.condition else [None]
+            for option in options:
+                widths[option] += axis.dimension.n_coordinates
+    return widths.pop(None, 0) + max(widths.values(), default=0)

@@ -10,41 +10,39 @@ from scipy.special import ndtr
 # Log-normal priors, as (median, standard deviation of the logarithm). They carry the model while points are few.
 LENGTH_PRIOR = (0.35, 0.7)
 NOISE_PRIOR = (1e-3, 2.5)
-MIN_NOISE = 1e-8
+MIN_NOISE = 1e-8  # keeps the covariance positive definite
+PESSIMISM = 0.7  # far from all points, expect a score this many standard deviations below their mean
 
 
 class Surrogate:
     """A Matérn 5/2 process with a length for each feature, and a noise level for scores that are jagged.
 
-    Its settings are not optimized anew for each fit. Each fit tries a few random changes to them and keeps
-    those that make the scores more probable, which spreads that work over the whole search.
+    Its settings are not optimized anew for each fit. Each fit tries one random change to them and keeps
+    it if the scores become more probable, which spreads that work over the whole search.
     """
 
-    def __init__(self, owners: np.ndarray, rng: np.random.Generator) -> None:
-        """Features with the same entry in `owners` share a length."""
+    def __init__(self, owners: np.ndarray, n_active: int, rng: np.random.Generator) -> None:
+        """Features with the same entry in `owners` share a length. Two points differ in about `n_active` of them."""
         self._owners = owners
         self._rng = rng
         n_lengths = owners.max() + 1
-        length = LENGTH_PRIOR[0] * math.sqrt(max(n_lengths / 2, 1))
+        length = LENGTH_PRIOR[0] * math.sqrt(max(n_active / 2, 1))
         self._prior_mean = np.log([*[length] * n_lengths, NOISE_PRIOR[0]])
         self._prior_sd = np.array([*[LENGTH_PRIOR[1]] * n_lengths, NOISE_PRIOR[1]])
         self._settings = self._prior_mean.copy()
 
-    def fit(self, features: np.ndarray, values: np.ndarray, n_changes: int) -> None:
+    def fit(self, features: np.ndarray, values: np.ndarray) -> None:
         self._features = features
-        self._values = (values - values.mean()) / (values.std() or 1.0)
-        posterior, factor, whitened = self._factorise(self._settings)
-        for _ in range(n_changes):
-            changed = self._rng.random(len(self._settings)) < 0.5
-            changed[self._rng.integers(len(changed))] = True
-            settings = self._settings + 0.5 * self._prior_sd * self._rng.standard_normal(len(changed)) * changed
-            trial = self._factorise(settings)
-            if trial[0] > posterior:
-                self._settings, (posterior, factor, whitened) = settings, trial
+        self._values = (values - values.mean()) / (values.std() or 1.0) + PESSIMISM
+        changed = self._rng.random(len(self._settings)) < 0.5
+        changed[self._rng.integers(len(changed))] = True
+        rival = self._settings + 0.5 * self._prior_sd * self._rng.standard_normal(len(changed)) * changed
+        fits = [(*self._factorise(settings), settings) for settings in (self._settings, rival)]
+        _, factor, self._whitened, self._settings = max(fits, key=lambda fit: fit[0])
         self._inverse_factor = dtrtri(factor, lower=1)[0]
-        self._whitened = whitened
-        self._variance = max(float(np.mean(whitened**2)), 1e-6)
-        self._best = float(np.max(self._values - _noise(self._settings) * (whitened @ self._inverse_factor)))
+        self._variance = max(float(np.mean(self._whitened**2)), 1e-6)
+        smoothed = self._values - _noise(self._settings) * (self._whitened @ self._inverse_factor)
+        self._best = smoothed.max()
 
     def expected_improvement(self, features: np.ndarray) -> np.ndarray:
         lengths = np.exp(self._settings[self._owners])
