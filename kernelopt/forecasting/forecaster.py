@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kernelopt.forecasting.accuracy import error_figures, interval, step_errors
 from kernelopt.forecasting.backtest import Backtest, persistence, training_steps
+from kernelopt.forecasting.extrapolation import continued_linearly
 from kernelopt.forecasting.observations import Observations
 from kernelopt.forecasting.recipe import TRANSFORMS, LaggedSeries, transforms_for
 from kernelopt.forecasting.selection import FINALISTS, Selector
@@ -158,14 +159,17 @@ class Forecaster(BaseEstimator):
         check_is_fitted(self)
         values, horizon = self.history_.values, len(self.step_errors_)
         series = LaggedSeries(self.recipe_, values, self.history_.with_future(X, dates, horizon))
-        return series.forecast(self.best_estimator_.predict, np.array([len(values)]), horizon)[0]
+        predict = self.best_estimator_.predict
+        if X is not None:
+            predict = continued_linearly(predict, *series.rows(training_steps(self.recipe_, len(values), self.window)))
+        return series.forecast(predict, np.array([len(values)]), horizon)[0]
 
     def predict_interval(self, X: Any = None, level: float = 0.9, dates: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """`(lower, upper)` for each step, from the errors of the backtest at that step."""
         return interval(self.predict(X, dates), self.step_errors_, self.n_backtest_, self.recipe_.transform, level)
 
     def forecast(self, X: Any = None, dates: Any = None, *, level: float = 0.9) -> pd.DataFrame:
-        """A row for each step ahead: its `date` (without dates, `step`), `prediction`, `lower`, `upper`, `persistence`."""
+        """A row for each step ahead: `date` (or else `step`), `prediction`, `lower`, `upper` and `persistence`."""
         prediction, (lower, upper) = self.predict(X, dates), self.predict_interval(X, level, dates)
         history, end = self.history_, len(self.history_.values)
         when = {"step": 1 + np.arange(len(prediction))} if history.dates is None else {"date": history.dates[end:]}

@@ -1,6 +1,5 @@
 """Choose a recipe and the learner's parameters, by their error in a backtest over the horizon."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -11,6 +10,7 @@ import numpy as np
 from kernelopt.forecasting.backtest import Backtest
 from kernelopt.forecasting.recipe import Recipe
 from kernelopt.forecasting.season import find_season
+from kernelopt.kernels import Stationary, as_kernel
 
 FINALISTS = 3
 _LAGS = (1, 2, 3, 4, 6, 9, 13, 25)
@@ -57,7 +57,7 @@ class Selector:
         return 1 + season + max(lags, 1) + _FEWEST_ROWS
 
     def select(self, values: np.ndarray, inputs: np.ndarray) -> Selection:
-        """Screen recipes with the learner as it stands, then tune the learner for the best few."""
+        """Screen recipes with an untuned learner, then tune the learner for the best few."""
         # The later half, or as much of it as gives errors enough.
         first_origin = max(len(values) // 2, len(values) - max(400, 8 * self.horizon), self._earliest_origin)
         backtest = Backtest(values, inputs, self.horizon, first_origin, self.window)
@@ -70,7 +70,7 @@ class Selector:
 
         @cache
         def screening_error(recipe: Recipe) -> float:
-            return trial(recipe, {}).squared_error
+            return trial(recipe, self._screening_params(recipe, inputs)).squared_error
 
         def with_lags(recipe: Recipe) -> list[Recipe]:
             lagged = [replace(recipe, lags=lags) for lags in self._lag_choices(season, inputs.shape[1] > 0)]
@@ -83,9 +83,20 @@ class Selector:
         finalists = sorted((recipe for lagged in options[:FINALISTS] for recipe in lagged), key=screening_error)
         trials = []
         for recipe in finalists[:FINALISTS]:
-            with suppress(TimeoutError):  # the learner as it stands is still there to fall back on
-                trials.append(trial(recipe, backtest.tune(recipe, self.learner, **self.search)))
-        return min(trials or [trial(finalists[0], {})], key=lambda selection: selection.squared_error)
+            try:
+                params = backtest.tune(recipe, self.learner, **self.search)
+            except TimeoutError:
+                params = self._screening_params(recipe, inputs)
+            trials.append(trial(recipe, params))
+        return min(trials, key=lambda selection: selection.squared_error)
+
+    def _screening_params(self, recipe: Recipe, inputs: np.ndarray) -> dict[str, Any]:
+        """A nearly linear learner, where its width is free. At the usual width, long lags would never get through."""
+        kernel = as_kernel(self.learner.kernel)
+        if self.search["space"] or not (self.learner.scale and isinstance(kernel, Stationary) and kernel.gamma is None):
+            return {}
+        n_features = recipe.lags + inputs.shape[1] * (2 if recipe.lags else 1)
+        return {"kernel__gamma": 0.03 / n_features} | ({"C": 10.0} if self.learner.path_parameter else {})
 
     def _recipes(self, season: int | None) -> list[Recipe]:
         """Simplest first, since a tie goes to the earlier."""

@@ -60,6 +60,10 @@ def test_each_forecast_follows_the_future_of_its_inputs(driven):
         np.testing.assert_allclose(driven.predict(future(price)), 3 * price, atol=0.3)
 
 
+def test_a_forecast_follows_an_input_far_beyond_its_past(driven):
+    np.testing.assert_allclose(driven.predict(future(np.full(6, 100.0))), 300, rtol=0.05)
+
+
 def test_too_few_future_values_give_both_numbers(driven):
     with pytest.raises(ValueError, match=r"horizon is 6 .* only 4"):
         driven.predict(future(np.zeros(4)))
