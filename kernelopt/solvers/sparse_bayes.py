@@ -98,4 +98,4 @@ def fit_classification(basis: np.ndarray, labels: np.ndarray, weights: np.ndarra
 
 
 def _is_negligible(gain: float, model: Model) -> bool:
-    return gain < 0.1 + 0.02 * len(model.active)
+    return gain < 0.2 + 0.06 * len(model.active)

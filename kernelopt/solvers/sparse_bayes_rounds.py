@@ -46,12 +46,12 @@ def opening_round(products: Products, rules: Rules) -> Model:
 
 
 def _take_in(table: np.ndarray, precisions: np.ndarray, floors: np.ndarray, rules: Rules, max_steps: int) -> bool:
-    """Take steps as if there were next to no noise. True if they came to gain no more than fitting noise does."""
+    """Take steps as if there were next to no noise. True once they explain no more than picks among noise would."""
     quiet = _OPENING_NOISE * rules.most_noise
     for steps_left in range(max_steps, 0, -BATCH):
         misfit = table[-1, -1]
         climb(table, precisions, floors, rules._replace(least_noise=quiet, most_noise=quiet), min(steps_left, BATCH))
-        if misfit - table[-1, -1] < 2 * BATCH * rules.noise(table[-1, -1]):
+        if misfit - table[-1, -1] < 3 * BATCH * rules.noise(table[-1, -1]):
             return True
     return False
 
