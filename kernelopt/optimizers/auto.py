@@ -14,18 +14,18 @@ from kernelopt.space import Space
 RUNGS = (-0.15, 0.0, 0.15)  # along a cheap coordinate, from a start
 N_SINGLE_PROPOSALS = 4
 MAX_BATCH = 16
-STEPS = 8
-MINWIDE = 0
-SPREAD = 1
+# With fewer, the surrogate finds its way from the start sooner than gradient steps or scattered points would.
+MANY_COORDINATES = 4
+DESCENTS = (10, 30)  # most of the gain comes in the first steps, so it is scored before the others are taken
 
 
 @dataclass(frozen=True)
 class Auto(BatchOptimizer):
     """Start from what the learner suggests, and follow a model of the scores from there.
 
-    A finite space that the budget covers is enumerated. Otherwise Auto tries each start with a few values of C,
-    descends by gradient where the learner offers one, looks at a few scattered points, and then takes the points
-    of greatest expected improvement under a Gaussian process.
+    A finite space that the budget covers is enumerated. Otherwise Auto tries each start with a few values of C. With
+    many parameters it then descends by gradient, where the learner offers one, or looks at a few scattered points.
+    The rest of the budget goes to the points of greatest expected improvement under a Gaussian process.
     """
 
     def default_budget(self, space: Space) -> int:
@@ -44,14 +44,17 @@ class Auto(BatchOptimizer):
 
         if hints.starts:
             yield from evaluate(np.vstack([_ladder(space, start) for start in hints.starts]))
-            n_scattered = min(int(SPREAD * (n_active - 1)), budget // 6)
         else:
-            yield from evaluate(np.full((1, space.n_dims), 0.5))
             n_scattered = min(2 * (n_active + _n_alternatives(space) + 1), budget // 3)
-        if hints.descend and STEPS and n_active >= MINWIDE:
-            yield from evaluate(hints.descend(guide.best, min(STEPS, budget // 2))[None])
-        else:
-            yield from evaluate(latin_hypercube(max(n_scattered, 0), space.n_dims, rng))
+            centre = np.full(space.n_dims, 0.5)
+            yield from evaluate(np.vstack([centre, latin_hypercube(n_scattered, space.n_dims, rng)]))
+        if n_active >= MANY_COORDINATES and hints.descend:
+            point = guide.best
+            for n_steps in DESCENTS:
+                point = hints.descend(point, min(n_steps, budget // 3))
+                yield from evaluate(_ladder(space, point))
+        elif n_active >= MANY_COORDINATES and hints.starts:
+            yield from evaluate(latin_hypercube(min(n_active - 1, budget // 6), space.n_dims, rng))
         for turn in itertools.count():
             # Early scores teach the most. Later, larger batches keep workers busy and share the cost of a fit.
             n_points = 1 if turn < N_SINGLE_PROPOSALS else min(2 + len(guide) // 50, MAX_BATCH)
