@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn import datasets
+from sklearn.preprocessing import scale
 
 _BUNDLED = {
     "breast_cancer": datasets.load_breast_cancer,
@@ -38,3 +39,13 @@ def load(name: str, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     y = y.astype(float) if is_regression(name) else np.unique(y, return_inverse=True)[1]
     rows = slice(None) if n_rows is None else np.random.default_rng(0).permutation(len(y))[:n_rows]
     return np.ascontiguousarray(X[rows]), y[rows]
+
+
+def standardised(name: str, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Scaled beforehand, so that the peers need no pipeline."""
+    X, y = load(name, n_rows)
+    return scale(X), scale(y) if is_regression(name) else y
+
+
+def label(name: str, X: np.ndarray, y: np.ndarray) -> str:
+    return f"{name}, {len(X):,} × {X.shape[1]}" + ("" if is_regression(name) else f", {y.max() + 1} classes")

@@ -2,8 +2,9 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 
@@ -29,19 +30,33 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - started, value
 
 
+def fastest(peers: dict[str, Any], work: Callable[[Any], Any]) -> tuple[str, Any]:
+    """The peer that does `work` soonest, once its code is loaded."""
+    seconds = {}
+    for name, peer in peers.items():
+        seconds[name] = timed(partial(work, peer))[0]
+        if len(peers) > 1 and seconds[name] < 10:
+            seconds[name] = timed(partial(work, peer))[0]
+    return min(peers.items(), key=lambda item: seconds[item[0]])
+
+
 def race(
-    case: str, ours: Callable[[], Any], peers: dict[str, Callable[[], Any]], loss: Callable[[Any], float], runs: int
+    case: str,
+    ours: Callable[[], Any],
+    peer: Callable[[], Any],
+    peer_name: str,
+    loss: Callable[[Any], float],
+    quick: bool,
 ) -> Result:
-    """Time `ours` against the fastest of `peers`. The first round, which counts, decides which that is."""
-    ours()  # loads compiled code
-    first = {name: timed(peer) for name, peer in peers.items()}
-    name = min(first, key=lambda peer: first[peer][0])
-    theirs, mine = [first[name]], [timed(ours)]
-    for _ in range(runs - 1):
-        theirs.append(timed(peers[name]))
-        mine.append(timed(ours))
-    medians = (statistics.median(seconds for seconds, _ in side) for side in (mine, theirs))
-    return Result(case, *medians, name, loss(mine[-1][1]), loss(theirs[-1][1]))
+    """Medians of three alternating runs; of one in quick mode; and of fifteen where a run is too short to trust."""
+    if timed(ours)[0] < 0.05:  # also loads compiled code
+        peer()
+    rounds = [(timed(ours), timed(peer))]
+    n_rounds = 15 if rounds[0][1][0] < 0.1 else 1 if quick else 3
+    rounds += [(timed(ours), timed(peer)) for _ in range(n_rounds - 1)]
+    sides = list(zip(*rounds, strict=True))
+    medians = (statistics.median(seconds for seconds, _ in side) for side in sides)
+    return Result(case, *medians, peer_name, *(loss(side[-1][1]) for side in sides))
 
 
 def report(title: str, results: Iterable[Result]) -> None:
@@ -59,3 +74,9 @@ def report(title: str, results: Iterable[Result]) -> None:
             flush=True,
         )
     print(f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}×, worst {min(ratios):.1f}×.", flush=True)
+
+
+def table(title: str, columns: Sequence[Any], rows: dict[str, Any]) -> None:
+    print(f"\n### {title}\n\n| | {' | '.join(map(str, columns))} |\n|---{'|---' * len(columns)}|")
+    for name, values in rows.items():
+        print(f"| {name} | {' | '.join(f'{value:.3g}' for value in values)} |", flush=True)

@@ -198,4 +198,6 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         tags, inner = super().__sklearn_tags__(), deepcopy(get_tags(self.estimator))
         for name in ("estimator_type", "classifier_tags", "regressor_tags", "input_tags", "target_tags"):
             setattr(tags, name, getattr(inner, name))
+        if tags.regressor_tags and self.scoring != "r2":
+            tags.regressor_tags.poor_score = True  # `score` is then a negated error, which never reaches an R² of 0.5
         return tags

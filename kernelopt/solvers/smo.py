@@ -89,7 +89,7 @@ class Duals:
         state[LOWER], state[UPPER], state[RIDGE] = lower, upper, ridge
         for bound in (lower, upper):  # a rescaled variable misses its bound by rounding
             np.copyto(state[U], bound, where=abs(state[U] - bound) < 1e-12 * abs(state[U]))
-        steps_left = 1_000_000 + 1000 * self.sizes
+        steps_left = 4_000_000 + 1000 * self.sizes
         if isinstance(gram, np.ndarray):
             self._solve_in_memory(gram, steps_left, epsilon, tolerance)
         else:

@@ -1,0 +1,168 @@
+import json
+import multiprocessing
+import os
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn import datasets
+
+from kernelopt import LSSVR, SVR, KernelSearchCV
+from kernelopt.fitness import threads
+from kernelopt.optimizers import GA
+from kernelopt.search.journal import Journal
+
+X, Y = datasets.make_friedman1(50, 5, noise=0.5, random_state=0)
+posix_only = pytest.mark.skipif(os.name != "posix", reason="kills a process")
+
+
+def search_for(journal, **settings):
+    return KernelSearchCV(
+        **{"estimator": SVR(), "cv": 2, "max_evals": 36, "random_state": 0, "journal": journal, **settings}
+    )
+
+
+def history(search):
+    return search.cv_results_["params"], search.cv_results_["split1_test_score"].tolist(), search.best_params_
+
+
+def stored(path, kind):
+    with closing(sqlite3.connect(path)) as database:
+        return {
+            name: json.loads(text)
+            for name, text in database.execute("SELECT name, json FROM entries WHERE kind = ?", [kind])
+        }
+
+
+def die_after(search, n_trials):
+    search.set_params(callbacks=[lambda trials: len(trials) >= n_trials and os.kill(os.getpid(), signal.SIGKILL)]).fit(
+        X, Y
+    )
+
+
+def run_until_killed(search, n_trials):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["kernelopt.search", "sklearn.datasets", "pytest", "optuna"])
+    process = context.Process(
+        target=exec, args=(f"import runpy; runpy.run_path({__file__!r})['die_after'](*a)", {"a": (search, n_trials)})
+    )
+    process.start()
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
+
+
+@pytest.fixture
+def tasks(monkeypatch):
+    """The tasks that are run in this process."""
+    seen, run_task = [], threads.run_task
+    monkeypatch.setattr(threads, "run_task", lambda route, task: seen.append(task) or run_task(route, task))
+    return seen
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "optimizer", ["auto", GA(population_size=6), "qpso", "qga", "grid", "random", "pso", "cmaes", "tpe"], ids=str
+)
+def test_a_search_killed_three_times_ends_as_an_unbroken_one(optimizer, tmp_path, tasks):
+    search = search_for(tmp_path / "search.db", optimizer=optimizer, n_jobs=2)
+    for n_trials in (1, 13, 18):
+        run_until_killed(search, n_trials)
+        finished = set(map(int, stored(search.journal, "trial")))
+        assert finished >= set(range(n_trials))
+    search.fit(X, Y)
+    assert not any(finished >= set(task.numbers) for task in tasks)
+    assert history(search) == history(search_for(None, optimizer=optimizer).fit(X, Y))
+    assert len(stored(search.journal, "trial")) == len(search.cv_results_["params"])
+
+
+@posix_only
+def test_an_unseeded_search_for_the_kernel_resumes(tmp_path, tasks):
+    search = search_for(tmp_path / "search.db", estimator=LSSVR("auto"), random_state=None)
+    run_until_killed(search, 5)
+    seed = stored(search.journal, "value")["seed"]
+    assert history(search.fit(X, Y)) == history(search_for(None, estimator=LSSVR("auto"), random_state=seed).fit(X, Y))
+    tasks.clear()
+    search.fit(X, Y)
+    assert tasks == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "data", "name"),
+    [
+        ({}, (X + 1e-9, Y), r"data \(X\)"),
+        ({}, (X, Y[::-1]), r"data \(y\)"),
+        ({"estimator": SVR(epsilon=0.2)}, (X, Y), "estimator"),
+        ({"optimizer": "ga"}, (X, Y), "optimizer"),
+        ({"cv": 3}, (X, Y), "cv"),
+        ({"scoring": "r2"}, (X, Y), "scoring"),
+        ({"space": {"C": [1]}}, (X, Y), "space"),
+        ({"random_state": 1}, (X, Y), "random_state"),
+    ],
+)
+def test_other_data_or_settings_are_refused_by_name(settings, data, name, tmp_path):
+    path = tmp_path / "search.db"
+    search_for(path, max_evals=2).fit(X, Y)
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match=f"with other {name}"):
+        search_for(path, max_evals=2, **settings).fit(*data)
+    assert path.read_bytes() == before
+
+
+def test_a_second_writer_is_refused(tmp_path):
+    with closing(Journal(tmp_path / "search.db")), pytest.raises(ValueError, match="Another search"):
+        search_for(tmp_path / "search.db").fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: data[: len(data) // 2], "damaged"),
+        (lambda data: data.replace(b'"scores": [-', b'"scores": [ ', 1), "damaged"),
+        (lambda data: b"x,y\n1,2\n" * 200, "no journal"),
+        (lambda data: data[:63] + b"\x09" + data[64:], "format 9, from a newer"),
+    ],
+)
+def test_a_damaged_or_newer_journal_is_refused_and_left_alone(damage, message, tmp_path):
+    path = tmp_path / "search.db"
+    search_for(path).fit(X, Y)
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    with pytest.raises(ValueError, match=message):
+        search_for(path).fit(X, Y)
+    assert path.read_bytes() == damaged
+
+
+def test_a_full_disk_loses_no_earlier_trial(tmp_path, monkeypatch):
+    path, connect = tmp_path / "search.db", sqlite3.connect
+
+    def on_a_small_disk(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 5")
+        return database
+
+    seen = []
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="disk is not full"):
+        patch.setattr(sqlite3, "connect", on_a_small_disk)
+        search_for(path, callbacks=[seen.append]).fit(X, Y)
+    assert 0 < len(seen) <= len(stored(path, "trial")) < 36
+    assert history(search_for(path).fit(X, Y)) == history(search_for(None).fit(X, Y))
+
+
+def version_1_search(path):
+    """Wrote `version_1.db`. Its data and candidates are exact, so that they are the same on every machine."""
+    rows = np.arange(24.0).reshape(12, 2)
+    search = KernelSearchCV(
+        LSSVR(), {"C": [1.0, 10.0]}, optimizer="grid", cv=[(range(8), range(8, 12))], random_state=0, journal=path
+    )
+    return search.fit(rows, rows[:, 0] % 5)
+
+
+def test_a_journal_of_format_1_resumes(tmp_path, tasks):
+    search = version_1_search(shutil.copy(Path(__file__).with_name("version_1.db"), tmp_path))
+    assert tasks == []
+    np.testing.assert_allclose(
+        search.cv_results_["mean_test_score"], version_1_search(None).cv_results_["mean_test_score"]
+    )

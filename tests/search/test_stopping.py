@@ -1,0 +1,55 @@
+"""The slow candidates here never end by themselves, so these tests would hang rather than run slowly."""
+
+import os
+import signal
+import threading
+
+import numpy as np
+import pytest
+from sklearn.dummy import DummyRegressor
+
+from kernelopt import LSSVR, KernelSearchCV
+from kernelopt.runtime.interrupts import checkpoint
+
+X = np.random.default_rng(0).normal(size=(30, 2))
+Y = X[:, 0]
+
+
+def endless_above_ten(model, X, y):
+    while model.C > 10 or model.kernel_.gamma > 10:
+        checkpoint()
+        threading.Event().wait(0.01)
+    return model.C
+
+
+@pytest.mark.parametrize("space", [{"C": [100, 1, 2]}, {"kernel__gamma": [100, 1, 2]}], ids=["on a path", "first"])
+def test_a_slow_candidate_does_not_hold_up_cheap_ones(space):
+    search = KernelSearchCV(LSSVR(), space, optimizer="grid", scoring=endless_above_ten, max_time=1.5, n_jobs=1).fit(
+        X, Y
+    )
+    assert [next(iter(params.values())) for params in search.cv_results_["params"]] == [1, 2]
+    assert search.stop_reason_ == "max_time" and search.predict(X).shape == (30,)
+
+
+def test_max_time_abandons_another_librarys_fit_and_says_that_nothing_finished():
+    release = threading.Event()
+    with pytest.raises(TimeoutError, match="No candidate finished"):
+        KernelSearchCV(DummyRegressor(), {}, scoring=lambda *_: release.wait(), max_time=0.2).fit(X, Y)
+    release.set()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+def test_ctrl_c_leaves_the_best_so_far():
+    def interrupt(trials):
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    search = KernelSearchCV(
+        LSSVR(), {"kernel__gamma": [1, 100]}, optimizer="grid", scoring=endless_above_ten, callbacks=[interrupt]
+    )
+    try:
+        with pytest.warns(UserWarning, match="interrupted"):
+            search.fit(X, Y)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert search.stop_reason_ == "interrupt" and search.best_estimator_.kernel.gamma == 1

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from sklearn.metrics.pairwise import rbf_kernel, sigmoid_kernel
+
+from kernelopt.solvers.leave_one_out import residual_path
+from kernelopt.solvers.lssvm import solve, solve_path
+
+
+def problem(n_samples, n_targets):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_samples, 4))
+    return (
+        X,
+        np.sin(X.T[:n_targets]) + 5 + 0.1 * rng.normal(size=(n_targets, n_samples)),
+        rng.uniform(0.5, 2, n_samples),
+    )
+
+
+def dense(gram, targets, ridge):
+    n = len(gram)
+    system = np.block([[gram + np.diag(ridge), np.ones((n, 1))], [np.ones(n), 0]])
+    solved = np.linalg.solve(system, np.vstack([targets.T, np.zeros(len(targets))]))
+    return solved[:n].T, solved[n]
+
+
+@pytest.mark.parametrize(("n_samples", "n_targets"), [(40, 3), (301, 1), (803, 1), (802, 2), (700, 4)])
+@pytest.mark.parametrize("gamma", [1e-3, 0.3, 30])
+def test_every_route_agrees_with_a_dense_solve(n_samples, n_targets, gamma):
+    X, targets, weights = problem(n_samples, n_targets)
+    gram, new = rbf_kernel(X, gamma=gamma), rbf_kernel(X, X[:20] + 0.1, gamma=gamma)
+    Cs = [0.1, 10, 1e3, 1e6]
+    for C, on_path in zip(Cs, solve_path(gram, targets, weights, Cs, True), strict=True):
+        alpha, intercepts = dense(gram, targets, 1 / (C * weights))
+        for found in (on_path, solve(gram, np.asfortranarray(targets), 1 / (C * weights))):
+            np.testing.assert_allclose(found[0] @ new + found[1][:, None], alpha @ new + intercepts[:, None], atol=2e-6)
+
+
+def test_an_indefinite_system_is_solved():
+    X, targets, weights = problem(60, 2)
+    gram = sigmoid_kernel(X, gamma=1, coef0=-1)
+    assert np.linalg.eigvalsh(gram)[0] < -1
+    np.testing.assert_allclose(
+        solve(gram, targets, 0.1 / weights)[0], dense(gram, targets, 0.1 / weights)[0], rtol=1e-6
+    )
+
+
+@pytest.mark.parametrize("Cs", [[3.0], list(np.logspace(-1, 3, 8))])
+@pytest.mark.parametrize("kernel", [rbf_kernel, sigmoid_kernel])
+def test_leave_one_out_equals_refitting(kernel, Cs):
+    X, targets, weights = problem(25, 2)
+    gram = kernel(X)
+    for C, residuals in zip(Cs, residual_path(gram, targets, weights, Cs), strict=True):
+        for row in (0, 11):
+            rest = np.arange(25) != row
+            alpha, intercepts = dense(gram[rest][:, rest], targets[:, rest], 1 / (C * weights[rest]))
+            np.testing.assert_allclose(
+                residuals[:, row], targets[:, row] - alpha @ gram[rest, row] - intercepts, rtol=1e-6
+            )
