@@ -12,7 +12,7 @@ MAX_MODELLED = 80
 N_CANDIDATES = 128
 # While nothing improves, proposals keep these distances from all earlier points in turn, as shares of the largest
 # possible. Cross-validated scores are jagged, and the surrogate alone would polish the first spike that it found.
-CLEARANCES = (0.0, 0.05, 0.15, 0.4)
+CLEARANCES = (0.0, 0.1, 0.3, 0.7)
 # After good starts, a step is at most this long, and a little longer with each proposal: far corners are rarely
 # good, and often slow to solve.
 FIRST_REACH, REACH_GROWTH = 0.2, 0.03
