@@ -82,7 +82,7 @@ def _report(comparison: Comparison, best: str, study: Study, settings: Settings)
     beaten = [
         name for name in summary.index if name != best and name in {*against_best["first"], *against_best["second"]}
     ]
-    verdict = f"significantly ahead of {', '.join(beaten)}" if beaten else "but no lead of it is significant"
+    verdict = f"significantly ahead of {', '.join(beaten)}" if beaten else "but by no significant margin"
     unit = "minus the mean squared error" if study.problem.task == "regression" else "accuracy"
     sentences = [
         f"Medians of {settings.repeats} runs of at most {settings.evals} evaluations. Scores are {unit}; greater is "

@@ -46,9 +46,7 @@ Cv = Annotated[str, _option("N|loo|time", "The number of folds, leave-one-out, o
 Group = Annotated[str | None, _option("COL", "Rows that share this column's value stay on one side of every split.")]
 Date = Annotated[str | None, _option("COL", "The column that orders the rows in time.")]
 Drop = Annotated[list[str] | None, _option("COL", "A column not to use. May be repeated.")]
-Keep = Annotated[
-    list[str] | None, _option("COL", "Use a column that looks like an identifier or a copy of the target.")
-]
+Keep = Annotated[list[str] | None, _option("COL", "Use a column that would be left out. May be repeated.")]
 Categorical = Annotated[list[str] | None, _option("COL", "A column whose numbers are labels. May be repeated.")]
 Select = Annotated[int | None, _option("K", "Use the K best features, chosen inside each fold.", min=1)]
 Task = Annotated[Tasks | None, Option(help="By default the target shows it.", case_sensitive=False)]

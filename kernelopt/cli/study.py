@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.pipeline import Pipeline
 
-from kernelopt.cli.effort import choose_budget, choose_landmarks
+from kernelopt.cli.effort import choose_landmarks
 from kernelopt.cli.learners import make_learner
 from kernelopt.cli.settings import Settings
 from kernelopt.preparation import Problem, Splitter, TableEncoder, define_problem
@@ -29,7 +29,6 @@ class Study:
     pipeline: Pipeline
     test: tuple[pd.DataFrame, np.ndarray] | None
     date: str | None
-    max_evals: int | None
     notes: list[str]
 
 
@@ -60,8 +59,7 @@ def prepare_study(settings: Settings) -> Study:
     if folds == "loo":
         _refuse_slow_loo(int(splitter.units.max()) + 1, learner, settings)
     pipeline = _pipeline(problem, learner, settings.select)
-    max_evals, budget_notes = choose_budget(settings, len(problem.y))
-    return Study(problem, splitter, pipeline, test, date, max_evals, notes + learner_notes + budget_notes)
+    return Study(problem, splitter, pipeline, test, date, notes + learner_notes)
 
 
 def has_closed_form(settings: Settings) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from kernelopt.cli.effort import choose_budget, choose_search_rows
 from kernelopt.cli.folder import OutputFolder
 from kernelopt.cli.settings import Settings
 from kernelopt.cli.study import prepare_study
@@ -22,10 +23,13 @@ def run(settings: Settings) -> None:
     folder = OutputFolder(settings.folder("model"), ("model.kopt", "trials.csv", "report.html"), settings)
     study = prepare_study(settings)
     problem = study.problem
+    max_evals, budget_notes = choose_budget(settings, len(problem.y))
+    study.splitter.search_rows, sample_notes = choose_search_rows(settings, len(problem.y))
+    study.notes += budget_notes + sample_notes
     digest = hashlib.sha256(row_hashes(problem.X, problem.y).tobytes()).hexdigest()[:16]
     with folder.resumable(f"{settings.command_line('tune')}\ndata {digest}\n"):
         tell_notes(study.notes)
-        outcome = Tuning(study, settings, folder.path).run()
+        outcome = Tuning(study, settings, folder.path, max_evals).run()
     report = tune_report(study, outcome, settings)
     trials = csv_text(_trials(outcome.search.cv_results_))
     folder.write({"model.kopt": model_bytes(outcome.model), "trials.csv": trials, "report.html": report.html()})

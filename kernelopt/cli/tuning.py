@@ -24,7 +24,6 @@ class Outcome:
     search: KernelSearchCV
     model: Pipeline
     method: str
-    n_tuning_rows: int
     actual: np.ndarray
     predicted: np.ndarray
     scores: dict[str, Score]
@@ -38,6 +37,7 @@ class Tuning:
     study: Study
     settings: Settings
     folder: Path
+    max_evals: int | None
     interrupted: bool = field(default=False, init=False)
 
     def run(self) -> Outcome:
@@ -48,7 +48,7 @@ class Tuning:
         n_searches = 1 + len(splits) if method == "nested" else 1
         tuning_rows = splits[0][0] if method == "holdout" else everything
 
-        tell(f"Tuning on {len(tuning_rows):,} of {len(everything):,} rows.")
+        tell(f"Tuning on {len(splitter.searched(tuning_rows)):,} of {len(everything):,} rows.")
         search = self._search(tuning_rows, "journal.db", n_searches)
         model = self._fit(search, everything)
         if self.study.test:
@@ -73,7 +73,7 @@ class Tuning:
             predicted, baseline = np.concatenate(predictions), np.concatenate(baselines)
         blocks = time_blocks(len(actual)) if splitter.cv == "time" else random_blocks(units)
         scores = score_predictions(actual, predicted, baseline, blocks, problem.task)
-        return Outcome(search, model, method, len(tuning_rows), actual, predicted, scores, self.interrupted)
+        return Outcome(search, model, method, actual, predicted, scores, self.interrupted)
 
     def _search_for_fold(self, rows: np.ndarray, journal: str, n_searches: int) -> KernelSearchCV:
         """The first Ctrl-C must not cost the model, even if this search has no candidate yet."""
@@ -95,7 +95,7 @@ class Tuning:
             estimator,
             optimizer=settings.optimizer,
             cv=self.study.splitter.inner(rows),
-            max_evals=HURRIED_EVALS if self.interrupted else self.study.max_evals,
+            max_evals=HURRIED_EVALS if self.interrupted else self.max_evals,
             max_time=settings.time and settings.time / n_searches,
             n_jobs=settings.jobs,
             client=settings.scheduler,

@@ -11,7 +11,7 @@ from kernelopt.preparation.encoder import MAX_LEVELS, Columns, common_levels, le
 from kernelopt.preparation.screening import copies_target, is_identifier, is_missing, marks_batches
 from kernelopt.preparation.target import as_classes, check_target, infer_task, read_target
 from kernelopt.tables import Table
-from kernelopt.tables.text import alike_labels, labels, listing
+from kernelopt.tables.text import alike_labels, fold, labels, listing
 from kernelopt.tables.times import read_times
 
 MIN_ROWS = 10
@@ -123,6 +123,8 @@ def _screen(
     features, suspects, left_out = {}, {}, defaultdict(list)
     for name in names:
         kind = "text" if name in categorical else table.kind(name)
+        if kind == "number" and name not in keep and fold(name) in ("date", "timestamp"):
+            kind = "date"  # as a spreadsheet counts them
         if kind in ("date", "empty"):
             left_out["they hold dates" if kind == "date" else "they are empty"].append(name)
             continue

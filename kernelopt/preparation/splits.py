@@ -33,6 +33,8 @@ class Splitter:
     cv : int, "loo" or "time"
         The folds of the search. With "time", the rows must be in order of time.
     seed : int
+    search_rows : int, optional
+        The most rows that a search uses.
 
     Attributes
     ----------
@@ -40,8 +42,8 @@ class Splitter:
         Rows with the same number are exact duplicates or in one group, and stay on one side of a random split.
     """
 
-    def __init__(self, problem: Problem, cv: int | str = FOLDS, seed: int = 0) -> None:
-        self.problem, self.cv, self.seed = problem, cv, seed
+    def __init__(self, problem: Problem, cv: int | str = FOLDS, seed: int = 0, search_rows: int | None = None) -> None:
+        self.problem, self.cv, self.seed, self.search_rows = problem, cv, seed, search_rows
         self.units = pd.factorize(row_hashes(problem.X, problem.y))[0]
         self.n_duplicates = len(self.units) - int(self.units.max()) - 1
         if problem.groups is not None:
@@ -60,10 +62,12 @@ class Splitter:
         return splits if n_units < NESTED_BELOW else splits[:1]
 
     def searched(self, rows: np.ndarray) -> np.ndarray:
-        """Those of `rows` to search on: all, except that leave-one-out takes one row of each set of duplicates."""
-        if self.cv != "loo" or self.problem.groups is not None:
-            return rows
-        return rows[np.sort(np.unique(self.units[rows], return_index=True)[1])]
+        """Those of `rows` to search on: a sample if they are too many, and for leave-one-out no duplicates."""
+        if self.cv == "loo" and self.problem.groups is None:
+            rows = rows[np.sort(np.unique(self.units[rows], return_index=True)[1])]
+        if self.search_rows and len(rows) > self.search_rows:
+            rows = np.sort(np.random.default_rng(self.seed).choice(rows, self.search_rows, replace=False))
+        return rows
 
     def inner(self, rows: np.ndarray) -> Any:
         """The `cv` argument for a search on `rows`. Its indices are positions among those rows."""

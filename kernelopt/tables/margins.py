@@ -15,8 +15,10 @@ _STATISTIC = re.compile(
 
 
 def holds_units(first: list[Any], second: list[Any]) -> bool:
-    """Whether the first row has no number, and has words above two or more of the second row's numbers."""
+    """Whether the first row has no number, and has words or dashes above two or more of the second row's numbers."""
     words = [cell for cell, below in zip(first, second, strict=False) if is_number(below)]
+    if len(words) > 1 and not any(cell_text(cell).strip("-") for cell in first):  # the unit of a pure number
+        return any(map(cell_text, first))
     return not any(map(is_number, first)) and sum(parse_number(cell, ".") is None for cell in words) > 1
 
 

@@ -15,7 +15,7 @@ def test_every_optimizer_gets_its_runs_and_the_tables_agree(kernelopt, frame, op
     assert runs["evaluations"].max().max() <= 6
     assert result["cv_score"] == pytest.approx(runs["cv_score"].median()[result["best_optimizer"]])
     assert result["test"]["rmse"] < frame["y"].std()
-    assert "no lead of it is significant" in Path("out/report.html").read_text(encoding="utf-8")
+    assert "no significant margin" in Path("out/report.html").read_text(encoding="utf-8")
     kernelopt(COMPARE).assert_refused("--force")
 
 

@@ -46,6 +46,7 @@ def test_the_target_shows_the_task(define, y, task):
         ("fahrenheit", np.round(1.8 * Y + 32, 4), Y, "copy the target"),
         ("label number", pd.factorize(CLASSES)[0], CLASSES, "copy the target"),
         ("when", pd.date_range("2024-01-01", periods=N), Y, "dates"),
+        ("Date", 45_000 + 7 * np.arange(N), Y, "dates"),
         ("same", 7, Y, "never vary"),
     ],
 )

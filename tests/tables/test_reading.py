@@ -25,6 +25,7 @@ SAVED_AS = {
     "title": "Results of March\nmeasured, by hand\n\n" + CLEAN,
     "group names above the header": "sample,inputs,output\n" + CLEAN,
     "units": CLEAN.replace("y\n", "y\n,mm,[MPa]\n"),
+    "no units": CLEAN.replace("y\n", "y\n,-,-\n"),
     "totals": CLEAN + "Total,-1233,12.75\n",
     "statistics": CLEAN + "Mean:,-616.5,4.3\nSD,874,2.1\n",
     "separator line": "sep=|\n" + CLEAN.replace(",", "|"),
