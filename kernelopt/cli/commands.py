@@ -54,6 +54,7 @@ def tune(
     task: o.Task = None,
     test: o.Test = None,
     landmarks: o.Landmarks = None,
+    search_rows: o.SearchRows = None,
     seed: o.Seed = Settings.seed,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,

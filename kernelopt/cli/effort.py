@@ -3,6 +3,7 @@
 from typing import Any
 
 from kernelopt.cli.settings import Settings
+from kernelopt.preparation.problem import MIN_ROWS
 from kernelopt.runtime.memory import fits_in_memory
 
 # Rows, by learner. docs/command.md has the times that led to these.
@@ -25,6 +26,8 @@ def choose_budget(settings: Settings, n_rows: int) -> tuple[int | None, list[str
 def choose_search_rows(settings: Settings, n_rows: int) -> tuple[int | None, list[str]]:
     """The most rows that a search uses, and a note if the size of the table decided it."""
     if settings.search_rows is not None:
+        if 0 < settings.search_rows < MIN_ROWS:
+            raise ValueError(f"--search-rows must be at least {MIN_ROWS}, or 0 for all rows.")
         return settings.search_rows or None, []
     limit = SEARCH_ROWS[settings.learner]
     if n_rows <= 1.25 * limit:  # a fifth is held out anyway

@@ -41,6 +41,7 @@ Time = Annotated[float | None, _option("SECONDS", "The most time to spend search
 Landmarks = Annotated[
     int | None, _option("N", "Approximate the kernel on N rows; 0 never does. [default: by size]", min=0)
 ]
+SearchRows = Annotated[int | None, _option("N", "Search on a sample of N rows; 0 means all. [default: by size]", min=0)]
 
 Cv = Annotated[str, _option("N|loo|time", "The number of folds, leave-one-out, or folds that follow the rows in time.")]
 Group = Annotated[str | None, _option("COL", "Rows that share this column's value stay on one side of every split.")]

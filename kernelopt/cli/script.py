@@ -29,11 +29,10 @@ def python_lines(study: Study, outcome: Outcome, settings: Settings) -> str:
     searched, features = "model", "X.iloc[rows]"
     if has_closed_form(settings):
         searched, features = "model[-1:]", "model[0].fit_transform(X.iloc[rows])"
-    search_options = {
-        "optimizer": settings.optimizer,
-        "max_evals": study.max_evals,
-        "max_time": outcome.search.max_time,
-    }
+    search_options = {name: getattr(outcome.search, name) for name in ("optimizer", "max_evals", "max_time")}
+    splitter = _call(
+        "Splitter", "problem", cv=settings.folds, seed=settings.seed, search_rows=study.splitter.search_rows
+    )
     problem_options = settings.changed(*PROBLEM_OPTIONS) | {"date": study.date}
     winner = _call("set_params", "**search.best_params_", **probability_setting(study.pipeline))
     lines = [
@@ -43,11 +42,11 @@ def python_lines(study: Study, outcome: Outcome, settings: Settings) -> str:
         f"table = {_call('read_table', repr(str(settings.data)), repr([problem.target]), **settings.reading)}",
         f"problem = {_call('define_problem', 'table', repr(problem.target), **problem_options)}",
         "X, y = problem.X, problem.y",
-        f"splitter = {_call('Splitter', 'problem', cv=settings.folds, seed=settings.seed)}",
+        f"splitter = {splitter}",
         "\n    ".join(["model = Pipeline([", *(f"{step}," for step in steps)]) + "\n])",
         "",
         "def tuned(rows):",
-        *["    rows = splitter.searched(rows)"] * (settings.folds == "loo"),
+        *["    rows = splitter.searched(rows)"] * (settings.folds == "loo" or bool(study.splitter.search_rows)),
         f"    search = {_call('KernelSearchCV', searched, 'cv=splitter.inner(rows)', 'refit=False', **search_options)}",
         f"    search.set_params(random_state={settings.seed}).fit({features}, y[rows])",
         f"    return clone(model).{winner}",

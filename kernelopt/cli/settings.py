@@ -23,6 +23,7 @@ class Settings:
     evals: int | None = None
     time: float | None = None
     landmarks: int | None = None
+    search_rows: int | None = None
     cv: str = "5"
     group: str | None = None
     date: str | None = None

@@ -25,7 +25,6 @@ _NAMES_BY_MODULE = {
     "kernelopt.preparation": "TableEncoder",
     "kernelopt.forecasting": "Forecaster",
     "kernelopt.forecasting.observations": "Observations",
-    "kernelopt.forecasting.observations": "Observations",
     "kernelopt.forecasting.recipe": "Recipe",
     "sklearn.pipeline": "Pipeline",
     "sklearn.compose": "ColumnTransformer",

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from kernelopt import load
-from kernelopt.cli.effort import EXACT_UP_TO
+from kernelopt.cli.effort import EXACT_UP_TO, LANDMARKS
 
 QUICK = "tune data.csv --target y --kernel rbf --evals 8 --out out --json"
 
@@ -41,7 +41,8 @@ def test_a_default_run_gives_an_honest_figure_and_a_model_of_all_rows(kernelopt,
 
 
 @pytest.mark.parametrize(
-    "options", ["", "--cv loo", "--cv time", "--select 3", "--learner svm", "--learner rvm", "--landmarks 40"]
+    "options",
+    ["", "--cv loo", "--cv time", "--select 3", "--learner svm", "--learner rvm", "--landmarks 40 --search-rows 150"],
 )
 def test_the_reports_python_lines_repeat_the_figure_and_the_model(kernelopt, frame, capsys, options):
     result = kernelopt(f"{QUICK} {options}").json
@@ -126,7 +127,7 @@ def test_a_mistake_gives_one_message_and_leaves_nothing(kernelopt, frame, option
 
 def test_landmarks_are_turned_on_for_many_rows_unless_refused(kernelopt, frame, monkeypatch):
     monkeypatch.setitem(EXACT_UP_TO, "lssvm", 300)
-    monkeypatch.setattr("kernelopt.cli.effort.MANY_LANDMARKS", 50)
+    monkeypatch.setitem(LANDMARKS, "lssvm", 50)
     ended = kernelopt(QUICK)
     assert "50 landmarks" in ended.err and "50 landmarks" in report()
     assert len(load("out/model.kopt")[-1].support_) <= ended.json["n_landmarks"] == 50
