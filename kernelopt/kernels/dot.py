@@ -25,7 +25,7 @@ class Linear(Kernel):
         products = pairs.measure(dot_products, self.columns, dtype)
 
         def fill(block: slice, out: np.ndarray) -> None:
-            products(block, out)
+            np.copyto(out, products(block, out))
             self.profile(out)
 
         return fill

@@ -8,40 +8,43 @@ import numpy as np
 from kernelopt.kernels.loops import city_block
 from kernelopt.runtime.memory import Allowance, blocks
 
-Filler = Callable[[slice, np.ndarray], None]
+Filler = Callable[[slice, np.ndarray], object]
 """Writes a block of a matrix's rows into a C-ordered array."""
-Metric = Callable[[np.ndarray, np.ndarray], Filler]
+Source = Callable[[slice, np.ndarray], np.ndarray]
+"""Returns a block of a matrix's rows: as a view if it is kept, and otherwise written into the array."""
+Metric = Callable[[np.ndarray, np.ndarray], Source]
 
 
-def dot_products(rows: np.ndarray, basis: np.ndarray) -> Filler:
-    def fill(block: slice, out: np.ndarray) -> None:
-        # Always in double precision: distances come from these products by cancellation.
-        if out.dtype == np.float64:
-            np.matmul(rows[block], basis.T, out=out)
-        else:
-            out[:] = rows[block] @ basis.T
-
-    return fill
+def _products(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Always in double precision, since distances come from these products by cancellation."""
+    if out.dtype == np.float64:
+        return np.matmul(left, right.T, out=out)
+    out[:] = left @ right.T
+    return out
 
 
-def squared_distances(rows: np.ndarray, basis: np.ndarray) -> Filler:
+def dot_products(rows: np.ndarray, basis: np.ndarray) -> Source:
+    return lambda block, out: _products(rows[block], basis, out)
+
+
+def squared_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
     """|x|² + |z|² − 2x·z as one matrix product. Equal rows get a value just below zero, which profiles clip."""
     centre = basis.mean(axis=0) if len(basis) else 0.0
     n_features = basis.shape[1]
     shrink = 1 - 4 * np.sqrt(n_features + 2) * np.finfo(float).eps
 
     def extended(points: np.ndarray, norm_column: int) -> np.ndarray:
-        result = np.ones((len(points), n_features + 2))
-        centred = np.subtract(points, centre, out=result[:, :n_features])
-        result[:, norm_column] = shrink * np.einsum("ij,ij->i", centred, centred)
+        centred, result = points - centre, np.empty((len(points), n_features + 2))
+        result[:, :n_features], result[:, n_features:] = centred, 1
+        result[:, norm_column] = shrink * np.vecdot(centred, centred)
         return result
 
     right = extended(basis, -1)
     right[:, :n_features] *= -2
-    return dot_products(extended(rows, -2), right)
+    return lambda block, out: _products(extended(rows[block], -2), right, out)
 
 
-def city_block_distances(rows: np.ndarray, basis: np.ndarray) -> Filler:
+def city_block_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
     by_feature = np.array(basis.T, order="C")
     return lambda block, out: city_block(np.array(rows[block], order="C"), by_feature, out)
 
@@ -58,12 +61,12 @@ class Pairs:
 
     def blocks(self) -> list[slice]:
         """Blocks that stay in the processor's cache, but have enough rows to repay a pass over a wide basis."""
-        return blocks(*self.shape, max(2**16, min(4 * self.basis.size, 2**22)))
+        return blocks(*self.shape, max(2**18, min(4 * self.basis.size, 2**22)))
 
     def select(self, columns: tuple[int, ...] | None) -> tuple[np.ndarray, np.ndarray]:
         return (self.rows, self.basis) if columns is None else (self.rows[:, columns], self.basis[:, columns])
 
-    def measure(self, metric: Metric, columns: tuple[int, ...] | None, dtype: type) -> Filler:
+    def measure(self, metric: Metric, columns: tuple[int, ...] | None, dtype: type) -> Source:
         key = (metric, columns, dtype)
         with self._lock:
             if key not in self._kept:
@@ -76,4 +79,4 @@ class Pairs:
                     fill(block, values[block])
                 self._kept[key] = values
         kept = self._kept[key]
-        return lambda block, out: np.copyto(out, kept[block])
+        return lambda block, out: kept[block]

@@ -8,7 +8,7 @@ import numpy as np
 from kernelopt.kernels.base import Kernel
 from kernelopt.kernels.features import Features
 from kernelopt.kernels.loops import decay
-from kernelopt.kernels.pairs import Filler, Pairs, city_block_distances, squared_distances
+from kernelopt.kernels.pairs import Filler, Pairs, Source, city_block_distances, squared_distances
 from kernelopt.runtime.checks import check_choice, check_number
 from kernelopt.space import Dimension, LogUniform, LogVector
 
@@ -24,9 +24,9 @@ class Stationary(Kernel):
     def definite(self) -> bool:
         return True
 
-    def profile(self, distances: np.ndarray, gamma: float) -> None:
-        """Replace distances by kernel values."""
-        decay(distances, gamma)
+    def profile(self, distances: np.ndarray, out: np.ndarray, gamma: float) -> None:
+        """Write the kernel's values at these distances. `out` may be `distances`."""
+        decay(distances, out, gamma)
 
     @property
     def per_feature(self) -> bool:
@@ -80,7 +80,7 @@ class Stationary(Kernel):
         narrowest = np.clip(2 / features.neighbour_distance(self._metric), 8 * usual, 1e4 * usual)
         return {"gamma": LogUniform(usual * 1e-3, float(narrowest))}
 
-    def _distances(self, pairs: Pairs, dtype: type) -> Filler:
+    def _distances(self, pairs: Pairs, dtype: type) -> Source:
         if not self.per_feature:
             return pairs.measure(self._metric, self.columns, dtype)
         stretch = self.gamma ** (1 / self.power)
@@ -89,12 +89,7 @@ class Stationary(Kernel):
     def filler(self, pairs: Pairs, dtype: type) -> Filler:
         distances = self._distances(pairs, dtype)
         gamma = 1.0 if self.per_feature else self.gamma
-
-        def fill(block: slice, out: np.ndarray) -> None:
-            distances(block, out)
-            self.profile(out, gamma)
-
-        return fill
+        return lambda block, out: self.profile(distances(block, out), out, gamma)
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(len(rows))
@@ -103,9 +98,9 @@ class Stationary(Kernel):
 class RBF(Stationary):
     """exp(−gamma·d²), with d the Euclidean distance."""
 
-    def slope(self, distances: np.ndarray) -> None:
-        """Replace each t = gamma·d² by −dk/dt."""
-        decay(distances, 1.0)
+    def slope(self, distances: np.ndarray, out: np.ndarray) -> None:
+        """Write −dk/dt for each t = gamma·d²."""
+        decay(distances, out, 1.0)
 
 
 class Laplacian(Stationary):
@@ -128,14 +123,14 @@ class Matern(Stationary):
         check_choice("Matern nu", self.nu, self._FACTORS)
         super()._adapt(features)
 
-    def profile(self, distances: np.ndarray, gamma: float) -> None:
-        decay(distances, 4 * self.nu * gamma, self._FACTORS[self.nu])
+    def profile(self, distances: np.ndarray, out: np.ndarray, gamma: float) -> None:
+        decay(distances, out, 4 * self.nu * gamma, self._FACTORS[self.nu])
 
-    def slope(self, distances: np.ndarray) -> None:
-        """Replace each t = gamma·d² by −dk/dt."""
+    def slope(self, distances: np.ndarray, out: np.ndarray) -> None:
+        """Write −dk/dt for each t = gamma·d²."""
         if self.nu == 0.5:
             s = np.sqrt(2 * np.where(distances > 0, distances, np.inf))  # equal rows have no gradient
-            decay(distances, 2.0, (1, 0, 0))
-            distances /= s
+            decay(distances, out, 2.0, (1, 0, 0))
+            out /= s
         else:
-            decay(distances, 4 * self.nu, (3, 0, 0) if self.nu == 1.5 else (5 / 3, 5 / 3, 0))
+            decay(distances, out, 4 * self.nu, (3, 0, 0) if self.nu == 1.5 else (5 / 3, 5 / 3, 0))

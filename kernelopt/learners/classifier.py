@@ -1,5 +1,6 @@
 """Labels, class weights, decisions and probabilities, for every classifier."""
 
+from itertools import combinations, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ class Classifier(ClassifierMixin, KernelMachine):
 
     def _validate(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         X, y = validate_data(self, X, y, dtype=np.float64, accept_sparse="csr")
-        check_classification_targets(y)
+        if y.dtype.kind not in "biuU":  # these are always labels, and the check is a tenth of a small fit
+            check_classification_targets(y)
         return X, y
 
     def _code_targets(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray | float]:
@@ -102,11 +104,7 @@ class Classifier(ClassifierMixin, KernelMachine):
 
 def pair_runs(training: TrainingSet) -> list[tuple[range, range]]:
     """The rows of the first and of the second class of each pair."""
-    ends = training.class_ends.tolist()
-    return [
-        (range(ends[i], ends[i + 1]), range(ends[j], ends[j + 1]))
-        for i, j in zip(*class_pairs(len(ends) - 1), strict=True)
-    ]
+    return list(combinations(starmap(range, pairwise(training.class_ends.tolist())), 2))
 
 
 def calibrate(training: TrainingSet, held_out_margins: list[np.ndarray]) -> np.ndarray:

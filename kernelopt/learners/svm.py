@@ -14,7 +14,7 @@ from kernelopt.learners.regressor import Regressor
 from kernelopt.learners.svm_gram import SVMGram, memory_needed
 from kernelopt.learners.training import TrainingSet
 from kernelopt.runtime.checks import check_choice, check_number
-from kernelopt.solvers.smo import TOLERANCE, Duals
+from kernelopt.solvers.smo import TOLERANCE, Duals, problems_on
 from kernelopt.space import Dimension, LogUniform
 
 _CALIBRATION_FOLDS = 5
@@ -89,12 +89,11 @@ class SVC(_SVM, Classifier):
         is_hinge = self.loss == "hinge"
         if not is_hinge and kernel.definite is False:
             raise ValueError(f"loss='squared_hinge' has no minimum with the indefinite kernel {kernel!r}. Use 'hinge'.")
-        gram, runs = SVMGram(training, kernel), pair_runs(training)
-        signs = np.repeat(np.tile([-1.0, 1.0], len(runs)), [len(run) for pair in runs for run in pair])
-        whole = Duals(runs, signs)
+        gram, problems = SVMGram(training, kernel), problems_on(*pair_runs(training))
+        whole, signs = Duals(problems), problems.signs
         weights = training.weights[whole.rows] * gram.unit
         held_out = [fold[whole.rows] for fold in self._calibration_folds(training)] if self.probability else []
-        inner = [Duals(runs, signs) for _ in held_out]
+        inner = [Duals(problems) for _ in held_out]
 
         def solve(duals: Duals, C: float, left_out: np.ndarray | bool) -> bool:
             bounds = np.where(left_out, 0, signs * (C * weights if is_hinge else np.inf))
@@ -191,7 +190,7 @@ class SVR(_SVM, Regressor):
     ) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
         # The solver works in single precision, so it gets a standardised target whatever `scale` is.
         mean, spread = target.mean(), target.std() or 1.0
-        duals = Duals([(range(len(target)), range(0))], (target - mean) / spread)
+        duals = Duals(problems_on((range(len(target)), range(0))), (target - mean) / spread)
         epsilon, tolerance = self.epsilon / spread, TOLERANCE * float(np.clip(1 / spread, 0.02, 1))
         for C in _along(duals, Cs, gram.kernel, epsilon):
             bounds = training.weights * (C * gram.unit / spread)

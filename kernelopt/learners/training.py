@@ -30,6 +30,8 @@ class Scaling:
         return cls(mean, np.where(deviation > 1e-14 * abs(mean), deviation, 1.0))  # else constant, but for rounding
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
+        if not self.mean.any() and (self.unit == 1).all():
+            return values
         scaled = np.subtract(values, self.mean, order="C")
         scaled /= self.unit
         return scaled
@@ -67,7 +69,7 @@ class TrainingSet:
     pairs: Pairs
     fitted: dict[str, Any]
 
-    @property
+    @cached_property
     def class_ends(self) -> np.ndarray:
         """Class c has the rows from `class_ends[c]` up to `class_ends[c + 1]`."""
         return np.searchsorted(self.targets, np.arange(len(self.fitted["classes_"]) + 1))

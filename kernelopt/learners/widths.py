@@ -123,10 +123,8 @@ class WidthProblem:
         stretched = self.rows * np.sqrt(gamma)
         distances = squared_distances(stretched, stretched)
         for block in Pairs(stretched, stretched).blocks():
-            distances(block, gram[block])
-            slopes[block] = gram[block]
-            kernel.profile(gram[block], 1.0)
-            kernel.slope(slopes[block])
+            kernel.slope(distances(block, gram[block]), slopes[block])
+            kernel.profile(gram[block], gram[block], 1.0)
         error, by_entry, by_log_C = error_and_gradient(gram, self.targets, self.weights, C)
         by_entry *= slopes
         # Σ_ab W_ab (x_a − x_b)² for each feature, without forming the differences.

@@ -1,17 +1,20 @@
 """The SVM's dual problems over one Gram matrix, solved along a path of C."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 
 from kernelopt.runtime.interrupts import checkpoint
 from kernelopt.runtime.memory import scratch
-from kernelopt.solvers.smo_loops import LOWER, RIDGE, UPPER, F, U, advance, extremes
+from kernelopt.solvers.smo_loops import LOWER, RIDGE, UPPER, F, U, advance, extremes, refresh
+from kernelopt.solvers.smo_newton import free_variables, newton_step
 
 TOLERANCE = 1e-3  # on the largest violation of optimality, as in LIBSVM
 _WORK_PER_CALL = 10**9  # about a third of a second, after which Python can take a signal
 _WORKING_SET = 1024
+_MOST_FREE = 2000  # variables in a Newton step, which cannot be interrupted
 
 
 class ImplicitGram(Protocol):
@@ -24,25 +27,35 @@ class ImplicitGram(Protocol):
         """K[rows, columns] @ coefficients."""
 
 
-class Duals:
-    """Problems of the form in `smo_loops`, whose variables stand end to end.
+class Problems:
+    """Where the variables of several problems, which stand end to end, lie in the Gram matrix.
 
-    Parameters
-    ----------
-    runs : sequence of (range, range)
-        For each problem, the two runs of the Gram matrix's rows that it covers. The second may be empty.
-    targets : ndarray of shape (n_variables,)
+    `runs` gives each problem's two runs of rows, of which the second may be empty.
     """
 
-    def __init__(self, runs: Sequence[tuple[range, range]], targets: np.ndarray) -> None:
+    def __init__(self, runs: Sequence[tuple[range, range]]) -> None:
+        lengths = [len(run) for pair in runs for run in pair]
+        ends = np.cumsum([0, *lengths])
         self.rows = np.concatenate([np.arange(run.start, run.stop) for pair in runs for run in pair])
-        ends = np.cumsum([0] + [len(run) for pair in runs for run in pair])
+        self.signs = np.repeat([-1.0, 1.0] * len(runs), lengths)
         self.layouts = np.column_stack([ends[:-1:2], ends[1::2], ends[2::2]])
         self.sizes = self.layouts[:, 2] - self.layouts[:, 0]
-        self.targets = targets
-        self.state = np.zeros((5, len(targets)))
-        self._outcomes = np.zeros((len(runs), 2))
-        self.rescale(0.0)
+
+
+@lru_cache(maxsize=16)  # every candidate of a fold has the same
+def problems_on(*runs: tuple[range, range]) -> Problems:
+    return Problems(runs)
+
+
+class Duals:
+    """The state of problems of the form in `smo_loops`. The targets default to −1 and 1 on each problem's two runs."""
+
+    def __init__(self, problems: Problems, targets: np.ndarray | None = None) -> None:
+        self.rows, self.layouts, self.sizes = problems.rows, problems.layouts, problems.sizes
+        self.targets = problems.signs if targets is None else targets
+        self.state = np.zeros((5, len(self.rows)))
+        self._outcomes = np.zeros((len(self.sizes), 2))
+        self.state[F] = self.targets
 
     @property
     def coefficients(self) -> np.ndarray:
@@ -87,7 +100,8 @@ class Duals:
         """Continue from the present solution, which must lie in the box. False if the steps ran out first."""
         state = self.state
         state[LOWER], state[UPPER], state[RIDGE] = lower, upper, ridge
-        for bound in (lower, upper):  # a rescaled variable misses its bound by rounding
+        if state[U].any():  # a rescaled variable misses its bound by rounding
+            bound = np.where(state[U] > 0, upper, lower)
             np.copyto(state[U], bound, where=abs(state[U] - bound) < 1e-12 * abs(state[U]))
         steps_left = 4_000_000 + 1000 * self.sizes
         if isinstance(gram, np.ndarray):
@@ -98,16 +112,37 @@ class Duals:
         return bool((self._outcomes[:, 1] < 1.5 * tolerance).all())
 
     def _solve_in_memory(self, gram: np.ndarray, steps_left: np.ndarray, epsilon: float, tolerance: float) -> None:
+        """Alternate spells of SMO with Newton steps. Most problems end in the first spell."""
         largest = int(self.sizes.max()) + 32
         store = scratch("gathered rows", (largest * largest,), np.float32)  # only the pages in use take memory
         store[:largest] = 0
-        problem = 0
-        while problem < len(self.layouts):
-            checkpoint()
-            problem = advance(
-                gram, self.state, self.rows, self.layouts, steps_left, self._outcomes, problem, store,
-                float(epsilon), float(tolerance), _WORK_PER_CALL,
-            )  # fmt: skip
+        spells, granted = np.minimum(steps_left, 3000 + 4 * self.sizes), steps_left.copy()
+        while spells.any():
+            steps_left -= spells
+            problem = 0
+            while problem < len(self.layouts):
+                checkpoint()
+                problem = advance(
+                    gram, self.state, self.rows, self.layouts, spells, self._outcomes, problem, store,
+                    float(epsilon), float(tolerance), _WORK_PER_CALL,
+                )  # fmt: skip
+            steps_left += spells
+            unfinished = np.flatnonzero((spells == 0) & (steps_left > 0) & (self._outcomes[:, 1] >= tolerance))
+            spells[:] = 0
+            for problem in unfinished:
+                n_steps = self._take_newton_step(gram, problem, epsilon, granted[problem] - steps_left[problem])
+                steps_left[problem] = max(steps_left[problem] - n_steps, 1)
+                spells[problem] = min(n_steps, steps_left[problem])
+
+    def _take_newton_step(self, gram: np.ndarray, problem: int, epsilon: float, n_taken: int) -> int:
+        """Take one if SMO's `n_taken` steps have cost as much as it will. Returns how many SMO should take next."""
+        start, _, stop = layout = self.layouts[problem]
+        state = self.state[:, start:stop]
+        free, before = free_variables(state), state[U].copy()
+        if 2 < len(free) <= _MOST_FREE and n_taken > len(free) ** 2 / 10:
+            newton_step(gram, state, self.rows[start:stop], free, epsilon)
+            refresh(gram, self.state, self.rows, before, layout)
+        return 1000 + len(free) ** 2 // 30
 
     def _solve_by_parts(
         self, gram: ImplicitGram, problem: int, steps_left: np.ndarray, epsilon: float, tolerance: float
@@ -122,7 +157,7 @@ class Duals:
             if not high - low >= tolerance or steps_left[0] <= 0:
                 return
             chosen = _working_set(state, epsilon, moved)
-            part = Duals([(range(len(chosen)), range(0))], np.zeros(len(chosen)))
+            part = Duals(Problems([(range(len(chosen)), range(0))]))
             part.state[:] = state[:, chosen]
             goal = 0.9 * tolerance if len(chosen) == len(rows) else max(0.5 * tolerance, 0.1 * (high - low))
             part._solve_in_memory(gram.block(rows[chosen]), steps_left, epsilon, goal)

@@ -137,7 +137,7 @@ def _shrink(
 
 
 @jit
-def _refresh(gram: np.ndarray, state: np.ndarray, rows: np.ndarray, before: np.ndarray, layout: np.ndarray) -> None:
+def refresh(gram: np.ndarray, state: np.ndarray, rows: np.ndarray, before: np.ndarray, layout: np.ndarray) -> None:
     """Bring F up to date with the change in u. A problem's rows are two runs of the Gram matrix's."""
     start, middle, stop = layout[0], layout[1], layout[2]
     for t in range(start, stop):
@@ -220,5 +220,5 @@ def advance(
                 stalled = stalled and n_steps == 0
                 if n_steps == 0:
                     break
-            _refresh(gram, state, rows, before, layouts[problem])
+            refresh(gram, state, rows, before, layouts[problem])
     return len(layouts)
