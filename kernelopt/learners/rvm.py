@@ -137,6 +137,8 @@ class RVC(_RVM, Classifier):
 class RVR(_RVM, RegressorWithIntervals):
     """Relevance vector regression.
 
+    Sample weights count as repeated rows; if their mean is below 1, they are scaled up to that.
+
     Predictions need only the relevance vectors. Error bars need the training rows, which the model keeps too, and
     their first use costs up to ten more fits, whose held-out errors set their size.
 

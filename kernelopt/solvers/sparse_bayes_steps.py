@@ -31,7 +31,7 @@ class Rules(NamedTuple):
     """The noise variance is tᵀC⁻¹t over the degrees of freedom, within bounds. Equal bounds fix it.
 
     A narrow kernel would go on to give each row a basis of its own, for ever smaller gains at a cubic cost. So beyond
-    `free_bases`, a newcomer must gain more: 0.1 for each further percent of the rows.
+    `free_bases`, a newcomer must gain more: 0.1 for each further percent of the rows, and steeply more from five.
     """
 
     freedom: float
@@ -144,8 +144,9 @@ def _take_steps(
     for step in range(len(columns)):
         noise = min(max(target[size - 1] / freedom, least_noise), most_noise)
         least_gain = min(_GAIN_PER_BASIS * (n_active + 1), _MOST_GAIN_ASKED)
+        crowding = _CROWDING * max(n_active - free_bases, 0.0) / freedom
         # Asking twice as much of a newcomer keeps out the duplicate of an active basis, which gains just the same.
-        entry_gain = 2 * least_gain + _CROWDING * max(n_active - free_bases, 0.0) / freedom
+        entry_gain = 2 * least_gain + crowding + 4 * crowding**4
         j, new, gain = _best_step(diagonal, target, precisions, floors, noise, least_gain, entry_gain)
         if j < 0:
             return step, total
