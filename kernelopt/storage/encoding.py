@@ -1,6 +1,7 @@
 """Turn a model into JSON values and a list of arrays."""
 
 import math
+from collections import UserList
 from pathlib import PurePath
 from typing import Any
 
@@ -27,8 +28,8 @@ class Encoder:
             return value
         if isinstance(value, float):
             return value if math.isfinite(value) else {"float": str(value)}
-        if isinstance(value, list):
-            return self._each(value, place)
+        if isinstance(value, list | UserList):  # scikit-learn 1.6 keeps a ColumnTransformer's remainder in a UserList
+            return self._each(getattr(value, "data", value), place)
         if type(value) in (tuple, set, frozenset):
             return {type(value).__name__: self._each(value, place)}
         if isinstance(value, dict):

@@ -26,9 +26,16 @@ class Ended:
 
 
 @pytest.fixture
-def kernelopt(tmp_path, monkeypatch, capsys):
+def real_plots():
+    """Drawing takes longer than a small search, so only the tests that ask for this fixture do it."""
+
+
+@pytest.fixture
+def kernelopt(tmp_path, monkeypatch, capsys, request):
     """Run the command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    if "real_plots" not in request.fixturenames:
+        monkeypatch.setattr("kernelopt.report.page._image", lambda draw: "data:,")
 
     def run(line, *more):
         capsys.readouterr()

@@ -7,7 +7,7 @@ COMPARE = "compare data.csv --target y --optimizers qpso,random,grid --repeats 2
 
 
 @pytest.mark.parametrize("options", ["", "--cv time", "--group batch"])
-def test_every_optimizer_gets_its_runs_and_the_tables_agree(kernelopt, frame, options):
+def test_every_optimizer_gets_its_runs_and_the_tables_agree(kernelopt, frame, real_plots, options):
     frame[:120].assign(batch=frame["id"] % 15).to_csv("data.csv", index=False)
     result = kernelopt(f"{COMPARE} {options}").json
     runs = pd.read_csv("out/runs.csv").groupby("entry")

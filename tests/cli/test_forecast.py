@@ -4,7 +4,7 @@ import pytest
 
 from kernelopt import load
 
-FORECAST = "forecast data.csv --target sales --horizon 6 --evals 12 --json --out"
+FORECAST = "forecast data.csv --target sales --horizon 6 --evals 8 --json --out"
 STEPS = np.arange(102)
 TRUTH = 50 + 0.5 * STEPS + 10 * np.sin(STEPS * np.pi / 6)
 
@@ -17,7 +17,7 @@ def series(kernelopt):
     return series
 
 
-def test_a_trend_and_a_season_carry_on_whatever_the_order_of_the_rows(kernelopt, series):
+def test_a_trend_and_a_season_carry_on_whatever_the_order_of_the_rows(kernelopt, series, real_plots):
     result = kernelopt(f"{FORECAST} out").json
     table = pd.read_csv("out/forecast.csv")
     assert table["date"].tolist() == [f"2018-0{month}-01" for month in range(1, 7)]

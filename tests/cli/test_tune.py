@@ -26,7 +26,7 @@ def run_report_script():
     return namespace
 
 
-def test_a_default_run_gives_an_honest_figure_and_a_model_of_all_rows(kernelopt, frame):
+def test_a_default_run_gives_an_honest_figure_and_a_model_of_all_rows(kernelopt, frame, real_plots):
     result = kernelopt("tune data.csv --target y --json").json
     assert (result["task"], result["n_rows"], result["n_test_rows"]) == ("regression", 320, 64)
     assert result["features"] == ["a", "b", "kind"]
@@ -88,7 +88,7 @@ def test_a_shuffled_credit_risk_is_at_chance(kernelopt, data_folder):
 
 
 @pytest.mark.parametrize("classes", [True, False])
-def test_the_users_text_stays_text_everywhere(kernelopt, frame, classes):
+def test_the_users_text_stays_text_everywhere(kernelopt, frame, real_plots, classes):
     frame = frame.rename(columns={"a": "<b>x</b>", "y": "$a_b$", "id": "\x1b[31m id"})
     if classes:
         frame["$a_b$"] = np.where(frame["$a_b$"] > 101, "=1+1", "<i>$c_d$")
@@ -138,3 +138,15 @@ def test_help_imports_nothing_heavy():
     ended = subprocess.run([sys.executable, "-X", "importtime", "-m", "kernelopt", "--help"], capture_output=True)
     assert b"forecast" in ended.stdout
     assert not re.search(rb"\| +(numpy|rich|pandas)$", ended.stderr, re.MULTILINE)
+
+
+def test_widths_stay_with_their_features_when_all_rows_would_select_others(kernelopt):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(400, 4)), columns=["late", "strong", "weak", "none"])
+    table["y"] = 2 * table["strong"] + np.sin(4 * table["strong"]) + 0.8 * table["weak"]
+    table.loc[320:, "late"] = 9 * table["y"]  # tells only in the held-out rows
+    table.to_csv("data.csv", index=False)
+    result = kernelopt("tune data.csv --target y --cv time --select 2 --evals 50 --out out --json").json
+    learner = load("out/model.kopt")[-1]
+    assert len(result["best_params"]["kernel__gamma"]) == 2
+    assert list(learner.feature_relevance_) == ["strong", "weak"] and len(learner.support_) == 400
