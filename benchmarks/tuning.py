@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -77,9 +78,8 @@ def _time_to_reach(goal: float, seconds: np.ndarray, scores: np.ndarray) -> floa
 def _auto_against_tpe(family: str, quick: bool, own_times: list[float]) -> Iterator[Result]:
     for name, n_rows in TPE_CASES[family][: 1 if quick else None]:
         data, regression = standardised(name, n_rows), is_regression(name)
-        peer_name, peer = fastest(
-            peers.of_family(family, regression), lambda peer: cross_val_score(peer, *data, n_jobs=peers.CORES)
-        )  # noqa: B023
+        trial = partial(cross_val_score, X=data[0], y=data[1], n_jobs=peers.CORES)
+        peer_name, peer = fastest(peers.of_family(family, regression), trial)
         rounds = []
         for seed in range(1 if quick else 3):
             search = KernelSearchCV(
@@ -131,7 +131,8 @@ def auto_kernel(quick: bool) -> None:
         noise = differences.std() / np.sqrt(len(differences)) / (auto + rbf if regression else 1)  # one standard error
         times = " | ".join(f"{value:.1f}" for value in np.median(seconds, axis=0)[:2])
         print(
-            f"| {label(name, X, y)}{' †' * (name in UNUSED)} | {auto:.4g} | {rbf:.4g} | {auto - rbf:+.2g} ± {noise:.2g} | {boosting:.4g} | {times} |",
+            f"| {label(name, X, y)}{' †' * (name in UNUSED)} | {auto:.4g} | {rbf:.4g} | "
+            f"{auto - rbf:+.2g} ± {noise:.2g} | {boosting:.4g} | {times} |",
             flush=True,
         )
     for title, names in (

@@ -42,10 +42,11 @@ class _Job:
 class Threads:
     """`n_threads` tasks run at a time. A solve that outlasts `patience` seconds is paused until the others are done.
 
-    A paused task keeps its matrices, so at most `capacity` tasks are ever under way.
+    A paused task keeps its matrices, so at most `capacity` tasks are ever under way. With `lockstep`, no task
+    starts until the caller has dealt with every outcome, so that a journal never lags behind the work.
     """
 
-    def __init__(self, route: CloneAndFit, n_threads: int, capacity: int, patience: float) -> None:
+    def __init__(self, route: CloneAndFit, n_threads: int, capacity: int, patience: float, lockstep: bool) -> None:
         self._route, self._config = route, sklearn.get_config()
         self._n_threads, self._capacity, self._patience = min(n_threads, capacity), capacity, patience
         self._waiting: deque[tuple[Task, Collector]] = deque()
@@ -56,6 +57,7 @@ class Threads:
         self._changed = threading.Condition()
         self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._n_started, self._closed = 0, False
+        self._lockstep, self._n_untaken = lockstep, 0
 
     def outcomes(self, tasks: list[Task], collector: Collector) -> Iterator[tuple[int, Outcome] | None]:
         with self._changed:
@@ -73,6 +75,7 @@ class Threads:
                 raise finished
             n_left -= 1
             yield finished
+            self._count_untaken(-1)
 
     def close(self) -> None:
         with self._changed:
@@ -80,6 +83,12 @@ class Threads:
             for job in (*self._running, *self._paused):
                 job.gate.cancel()
             self._changed.notify_all()
+
+    def _count_untaken(self, change: int) -> None:
+        if self._lockstep:
+            with self._changed:
+                self._n_untaken += change
+                self._changed.notify_all()
 
     def _wake(self) -> None:
         while self._n_started < self._n_threads + len(self._paused):
@@ -109,10 +118,10 @@ class Threads:
     def _next_job(self, done: _Job | None) -> _Job | None:
         with self._changed:
             for jobs in (self._running, self._paused):  # code without checkpoints finishes although paused
-                if done in jobs:
+                if done and done in jobs:
                     jobs.remove(done)
             while not self._closed:
-                if len(self._running) >= self._n_threads or not (self._waiting or self._paused):
+                if self._n_untaken or len(self._running) >= self._n_threads or not (self._waiting or self._paused):
                     self._changed.wait()
                 elif self._waiting:
                     self._running.append(_Job(*self._waiting.popleft()))
@@ -132,6 +141,7 @@ class Threads:
                         job.since, job.n_done, self._last_seconds = clock(), job.n_done + 1, result.seconds
                         self._slow_chains = set()
                         if finished := job.collector.add(result):
+                            self._count_untaken(1)
                             self._finished.put(finished)
                         checkpoint()
                 except BaseException as error:  # such as KeyboardInterrupt from a scorer: the caller must not wait on

@@ -16,8 +16,13 @@ from kernelopt.runtime.threads import map_in_threads
 from kernelopt.space import Dimension
 
 
+def _parameters(kernel: Any) -> dict[str, Any]:
+    """The names of the parameters, with their defaults."""
+    return _parameters_of_class(kernel.__class__)
+
+
 @cache
-def _parameters(cls: type) -> dict[str, Any]:
+def _parameters_of_class(cls: type) -> dict[str, Any]:
     ordered = sorted(fields(cls), key=lambda parameter: parameter.kw_only is True)
     return {parameter.name: parameter.default for parameter in ordered}
 
@@ -115,11 +120,11 @@ class Kernel:
         return self.fitted(Features(basis, names=getattr(X, "columns", None))).matrix(Pairs(rows, basis))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _parameters(type(self))}
+        return {name: getattr(self, name) for name in _parameters(self)}
 
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
-            if name not in _parameters(type(self)):
+            if name not in _parameters(self):
                 check_choice(f"{type(self).__name__} parameter", name, self.get_params())
             setattr(self, name, value)
         return self
@@ -151,6 +156,6 @@ class Kernel:
         return hash(type(self))
 
     def __repr__(self) -> str:
-        defaults = _parameters(type(self))
+        defaults = _parameters(self)
         changed = (f"{name}={value!r}" for name, value in self._plain_params().items() if value != defaults[name])
         return f"{type(self).__name__}({', '.join(changed)})"

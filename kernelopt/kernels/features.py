@@ -26,7 +26,7 @@ class Features:
         if columns is None:
             return None
         n_features = self.rows.shape[1]
-        names = [] if self.names is None else list(self.names)
+        names: list[Any] = [] if self.names is None else list(self.names)
         positions = []
         for column in [columns] if isinstance(columns, str | Integral) else columns:
             if (

@@ -62,7 +62,7 @@ def _decay(
 
 def decay(values: np.ndarray, out: np.ndarray, rate: float, factor: tuple[float, float, float] | None = None) -> None:
     """Write exp(−rate·v) for each v or, given `factor`, (f₀ + f₁s + f₂s²)·exp(−s) with s = √(rate·v)."""
-    real = values.dtype.type
+    real: Any = values.dtype.type
     _decay(values.reshape(-1), out.reshape(-1), real(min(rate, 1e38)), factor is not None, *_constants(real, factor))
 
 

@@ -15,7 +15,7 @@ from kernelopt.space import Dimension, LogUniform, LogVector
 
 @dataclass(eq=False, repr=False)
 class Stationary(Kernel):
-    """profile(Σⱼ gammaⱼ·|xⱼ − zⱼ|^power). `gamma` is a number or one per feature; None suits it to the data's spread."""
+    """profile(Σⱼ gammaⱼ·|xⱼ − zⱼ|^power). `gamma` is a number or one per feature; None suits it to the data."""
 
     gamma: Any = None
     power: ClassVar[int] = 2

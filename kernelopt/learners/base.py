@@ -1,5 +1,6 @@
 """What the six learners share: parameters, preparing rows, fitting along a path of C, and predicting in blocks."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -24,8 +25,8 @@ Solution = dict[str, Any]
 
 
 @cache
-def _parameter_names(cls: type) -> list[str]:
-    return list(cls().get_params(deep=False))
+def _parameter_names(constructor: Callable[..., None]) -> list[str]:
+    return list(inspect.signature(constructor).parameters)[1:]
 
 
 class KernelMachine(BaseEstimator):
@@ -33,7 +34,7 @@ class KernelMachine(BaseEstimator):
 
     kernel: Any
     scale: bool
-    n_landmarks: int | None
+    n_landmarks: int | None = None
     random_state: Any
     kernel_: Kernel
     expansion_: Expansion
@@ -91,7 +92,9 @@ class KernelMachine(BaseEstimator):
         solutions = self._solve(training, kernel, [getattr(model, name) for model in models] if name else [])
         for model in models:
             model.check_settings()
-            vars(model).update(training.fitted, kernel_=kernel, support_=support, support_vectors_=training.pairs.basis)
+            model.__dict__.update(
+                training.fitted, kernel_=kernel, support_=support, support_vectors_=training.pairs.basis
+            )
             with np.errstate(over="ignore", invalid="ignore"):
                 model._adopt(next(solutions))
             expansion = model.expansion_
@@ -121,7 +124,7 @@ class KernelMachine(BaseEstimator):
         raise NotImplementedError
 
     def _adopt(self, solution: Solution) -> None:
-        vars(self).update(solution)
+        self.__dict__.update(solution)
 
     def check_settings(self) -> None:
         """Refuse a parameter that no data could make valid."""
@@ -160,7 +163,7 @@ class KernelMachine(BaseEstimator):
     def query(self, training: TrainingSet, X: Any, allowance: Allowance | None = None) -> Pairs:
         """Check and scale rows that the models of `training` will predict. Wrap the result in a `Query`."""
         checker = self.with_params({})
-        vars(checker).update(training.fitted)
+        checker.__dict__.update(training.fitted)
         return Pairs(checker.scaling_(checker._checked_rows(X)), training.pairs.basis, allowance)
 
     def _checked_rows(self, X: Any) -> np.ndarray:
@@ -228,7 +231,9 @@ class KernelMachine(BaseEstimator):
             if name.startswith("kernel__"):
                 of_kernel[name.removeprefix("kernel__")] = value
             else:
-                check_choice(f"{type(self).__name__} parameter", name, [*_parameter_names(type(self)), "kernel__..."])
+                check_choice(
+                    f"{type(self).__name__} parameter", name, [*_parameter_names(type(self).__init__), "kernel__..."]
+                )
                 setattr(self, name, value)
         if of_kernel:
             self.kernel = as_kernel(self.kernel).with_params(of_kernel)
@@ -237,7 +242,7 @@ class KernelMachine(BaseEstimator):
     def with_params(self, params: dict[str, Any]) -> Self:
         """An unfitted copy with other parameters, a hundred times quicker than `clone`."""
         copy = object.__new__(type(self))
-        vars(copy).update({name: vars(self)[name] for name in _parameter_names(type(self))})
+        copy.__dict__.update({name: vars(self)[name] for name in _parameter_names(type(self).__init__)})
         return copy.set_params(**params)
 
     def __sklearn_tags__(self) -> Any:

@@ -70,7 +70,8 @@ class _LSSVM(KernelMachine):
         # A default gamma, or a sum's normalisation, follows the rows: see whether other rows give another kernel.
         features, probe = training.features, Pairs(training.pairs.rows[:8], training.pairs.basis[:8])
         others = Features(features.rows * 1.5, features.weights, features.names, features.units)
-        if not np.array_equal(*(as_kernel(self.kernel).fitted(rows).matrix(probe) for rows in (features, others))):
+        first, second = (as_kernel(self.kernel).fitted(rows).matrix(probe) for rows in (features, others))
+        if not np.array_equal(first, second):
             return "the kernel is adapted anew without each row"
         return None
 

@@ -17,7 +17,7 @@ def jit(function: Callable[..., Any]) -> Callable[..., Any]:
 
     The disk cache does not notice a change in another file, so a compiled function calls only those in its own.
     """
-    options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable

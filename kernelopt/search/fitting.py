@@ -120,7 +120,8 @@ class SearchRun:
         return {
             "data (X)": route.rows.X, "data (y)": route.rows.y, "groups": groups, "sample_weight": route.rows.weights,
             "random_state": self.seed, "cv": route.splits, "estimator": route.estimator, "space": settings.space,
-            "optimizer": optimizer, "scoring": route.scoring.given, "max_evals": settings.max_evals, "widen": settings.widen,
+            "optimizer": optimizer, "scoring": route.scoring.given,
+            "max_evals": settings.max_evals, "widen": settings.widen,
         }  # fmt: skip
 
     def _derived_space(self, training: TrainingSet | None) -> Space:
@@ -162,7 +163,13 @@ class SearchRun:
         else:
             n_threads = joblib.effective_n_jobs(n_jobs)
         patience = min(self.budget.max_time / (5 * len(route.splits)), 2.0)
-        return Threads(route, n_threads, int(np.clip(capacity, 1, n_threads + _MOST_TASKS_UNDER_WAY)), patience)
+        return Threads(
+            route,
+            n_threads,
+            int(np.clip(capacity, 1, n_threads + _MOST_TASKS_UNDER_WAY)),
+            patience,
+            lockstep=self._journal is not None,
+        )
 
     def _note_what_happened(self) -> None:
         loop = self.loop

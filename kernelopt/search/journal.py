@@ -71,8 +71,8 @@ class Journal:
                 ) from None
             if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
                 raise OSError(
-                    f"Cannot write the journal {self._path} ({error}). Check that its folder exists and is writable and "
-                    "that the disk is not full, then run again: the trials written so far are kept."
+                    f"Cannot write the journal {self._path} ({error}). Check that its folder exists and is writable "
+                    "and that the disk is not full, then run again: the trials written so far are kept."
                 ) from None
             raise ValueError(
                 f"The journal {self._path} is damaged, or is no journal ({error}). It was left as it is. "

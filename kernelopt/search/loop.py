@@ -140,8 +140,8 @@ class Loop:
         if chains:
             self._check_clock()
         for finished in self._objective.evaluate(chains):
-            trial = finished and self._pending.get(finished[0])
-            if finished and trial and not trial.outcome:
+            if finished and finished[0] in self._pending and not self._pending[finished[0]].outcome:
+                trial = self._pending[finished[0]]
                 trial.record(finished[1], self._budget.elapsed)
                 if self._journal:
                     self._journal.write(trial)

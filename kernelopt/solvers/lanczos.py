@@ -13,6 +13,7 @@ from kernelopt.runtime.interrupts import checkpoint
 
 TOLERANCE = 1e-8  # on the residual, relative to the centred targets
 _FIRST_STEPS = 8
+_OPTIMISM = 1.5  # the residual falls faster than the estimate in `_is_worth_going_on`
 
 
 @jit
@@ -118,7 +119,10 @@ class Lanczos:
         return size, residual
 
     def _is_worth_going_on(self, shifts: np.ndarray, steps_per_shift: float) -> bool:
-        """Extend the decay of the off-diagonal b as a power law. A step divides the residual by exp(acosh(1 + shift/2b))."""
+        """Whether some of the shifts will be solved for less than their factorisations would cost.
+
+        A step divides the residual by about exp(acosh(1 + shift / 2b)), and the off-diagonal b decays as a power law.
+        """
         k = self._n_steps
         logs = np.log(self._bands[1, :k])
         late = logs[k - k // 4 :].sum() / (k // 4)
@@ -126,9 +130,6 @@ class Lanczos:
         for count, shift in enumerate(shifts, 1):
             future = np.arange(k, min(self._limit, k + count * steps_per_shift))
             ratios = shift / 2 * np.exp(np.minimum(power * np.log(future / (7 * k / 8)) - late, 200))
-            if np.arccosh(1 + ratios).sum() * OPT > np.log(self._run(k, shift)[1] / TOLERANCE):
+            if np.arccosh(1 + ratios).sum() * _OPTIMISM > np.log(self._run(k, shift)[1] / TOLERANCE):
                 return True
         return False
-
-
-OPT = 1.5

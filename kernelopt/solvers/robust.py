@@ -41,6 +41,9 @@ def reweight(
         robustness = np.maximum(WEIGHT_FUNCTIONS[name](np.maximum(distances, 1e-9)), _LEAST_WEIGHT)
         dual, residuals = fit(weights * robustness)
         change = np.linalg.norm(dual[0] - previous[0])
-        if change <= 1e-4 * min(1, np.linalg.norm(dual[0])) or abs(robustness - previous_robustness).max() < 1e-6:
+        if (
+            change <= 1e-4 * min(1.0, float(np.linalg.norm(dual[0])))
+            or abs(robustness - previous_robustness).max() < 1e-6
+        ):
             break
     return dual, robustness

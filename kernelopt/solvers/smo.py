@@ -127,9 +127,9 @@ class Duals:
                     float(epsilon), float(tolerance), _WORK_PER_CALL,
                 )  # fmt: skip
             steps_left += spells
-            unfinished = np.flatnonzero((spells == 0) & (steps_left > 0) & (self._outcomes[:, 1] >= tolerance))
+            unfinished = (spells == 0) & (steps_left > 0) & (self._outcomes[:, 1] >= tolerance)
             spells[:] = 0
-            for problem in unfinished:
+            for problem in np.flatnonzero(unfinished).tolist():
                 n_steps = self._take_newton_step(gram, problem, epsilon, granted[problem] - steps_left[problem])
                 steps_left[problem] = max(steps_left[problem] - n_steps, 1)
                 spells[problem] = min(n_steps, steps_left[problem])

@@ -67,13 +67,13 @@ def _steps(
     value_mask = I32(~index_mask)
     rows = gram.reshape(gram.size) if direct else store
     row_i = row_j = rows[:width]
-    rate, base, n_steps, i, j = F32(0), F32(floor), 0, 0, 0
+    rate, base, n_steps, i, j = F32(0), F32(floor), 0, I32(0), I32(0)
     while True:
         best = I32(-1)
         for t in range(width):
             gains[t] -= rate * (row_i[t] - row_j[t])
             best = max(best, I32((F32(gains[t] + ups[t] - base).view(I32) & value_mask) | I32(t)))
-        if best < 0:  # every gain has fallen below the base: the caller's exact check decides what that means
+        if best < 0:  # every gain fell below the base; the exact check takes over
             return n_steps, -np.inf, np.inf
         for second in (False, True):
             chosen = best & index_mask

@@ -67,7 +67,7 @@ def free_variables(state: np.ndarray) -> np.ndarray:
 
 def newton_step(gram: np.ndarray, state: np.ndarray, rows: np.ndarray, free: np.ndarray, epsilon: float) -> None:
     """Update u, but not F, for one problem's `state` and `rows`. Does nothing unless the kernel is definite."""
-    u, residuals, lower, upper, ridge = state[np.ix_([U, F, LOWER, UPPER, RIDGE], free)]
+    u, residuals, lower, upper, ridge = (state[row, free] for row in (U, F, LOWER, UPPER, RIDGE))
     system = gram.take(rows[free, None] * len(gram) + rows[free]).astype(float)
     system.reshape(-1)[:: len(free) + 1] += ridge + _DAMPING * len(free) ** 0.5 * system.diagonal()
     if lapack.cholesky(system):

@@ -105,7 +105,7 @@ def test_probabilities_of_two_points_and_of_rare_classes(learner):
     X, y = data_for(learner)
     y[:3] = 3, 4, 4
     shares = with_probabilities(learner).fit(X, y).predict_proba(X).mean(axis=0)
-    assert 0 < shares[3:].min() and shares[3:].max() < 0.08
+    assert shares[3:].min() > 0 and shares[3:].max() < 0.08
 
 
 @pytest.mark.parametrize("model", [LSSVR(RBF(3), C=10), LSSVR(RBF(3), C=10, n_landmarks=40), RVR(RBF(3))], ids=repr)
@@ -156,7 +156,11 @@ def test_any_labels(learner, labels):
 def test_pickles_predict_the_same_in_a_new_process():
     models = [learner().fit(*data_for(learner)) for learner in CLASSIFIERS + REGRESSORS]
     models.append(KernelSearchCV(LSSVR("auto"), max_evals=30).fit(*data_for(LSSVR)))
-    code = "import pickle as p, sys; ms, X = p.load(sys.stdin.buffer); p.dump(([m.predict(X) for m in ms], ms[-1].cv_results_), sys.stdout.buffer)"
+    code = """if True:
+        import pickle, sys
+        models, X = pickle.load(sys.stdin.buffer)
+        pickle.dump(([model.predict(X) for model in models], models[-1].cv_results_), sys.stdout.buffer)
+    """
     X = data_for(SVR)[0]
     child = subprocess.run(
         [sys.executable, "-c", code], input=pickle.dumps((models, X)), capture_output=True, check=True
@@ -176,11 +180,11 @@ def test_a_hopeless_polynomial_ends_and_says_so():
 @every_learner
 def test_names(learner):
     assert learner().set_params(kernel__gamma=1).fit(*data_for(learner)).kernel_.gamma == 1
-    with pytest.raises(ValueError, match="'gama'.*'gamma'"):
+    with pytest.raises(ValueError, match=r"'gama'.*'gamma'"):
         learner().set_params(kernel__gama=1)
-    with pytest.raises(ValueError, match="'scal'.*'scale'"):
+    with pytest.raises(ValueError, match=r"'scal'.*'scale'"):
         learner().set_params(scal=1)
-    with pytest.raises(ValueError, match="'rfb'.*rbf, laplacian"):
+    with pytest.raises(ValueError, match=r"'rfb'.*rbf, laplacian"):
         learner("rfb").fit(*data_for(learner))
 
 

@@ -52,7 +52,7 @@ def test_failures_rank_last_and_only_all_of_them_end_a_search(learner, y, optimi
     results = pd.DataFrame(search.fit(X, y).cv_results_).sort_values("rank_test_score")
     assert results["error"].notna().tolist() == results["mean_test_score"].isna().tolist() == [False, False, True]
     assert "gamma must be above 0" in results["error"].iloc[-1]
-    with pytest.raises(ValueError, match="All 3 candidates failed.*gamma must be above 0"):
+    with pytest.raises(ValueError, match=r"All 3 candidates failed.*gamma must be above 0"):
         search.set_params(space={"kernel__gamma": [-1, -2, -3]}).fit(X, y)
 
 
