@@ -5,7 +5,7 @@ candidates each optimizer evaluates in that time, and that becomes its budget, s
 Each seed draws new folds, which all optimizers share. None of these data sets was used to develop an optimizer.
 """
 
-import sys
+import time
 from typing import Any
 
 import numpy as np
@@ -28,35 +28,34 @@ PROBLEMS = (
 )
 
 
-def _trials(learner: Any, data: tuple, optimizer: str, budget: int, limit: float | None, seed: int) -> dict:
+def _history(learner: Any, data: tuple, optimizer: str, budget: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The seconds at which each trial finished, and its score."""
     search = KernelSearchCV(
-        learner, optimizer=optimizer, max_evals=budget, max_time=limit, random_state=seed, n_jobs=1, refit=False,
-        widen=False,
-    )  # fmt: skip
-    return search.fit(*data).cv_results_
-
-
-def _best_within(trials: dict, limit: float) -> float:
-    scores = np.asarray(trials["mean_test_score"])[np.asarray(trials["elapsed"]) <= limit]
-    return float(np.nanmax(scores, initial=-np.inf))
+        learner, optimizer=optimizer, max_evals=budget, random_state=seed, n_jobs=1, refit=False, widen=False
+    )
+    wall, processor = time.perf_counter(), time.process_time()
+    trials = search.fit(*data).cv_results_
+    # The runs are so short that time lost to other programs would decide the ranks. On an idle machine this is 1.
+    own_share = min((time.process_time() - processor) / (time.perf_counter() - wall), 1.0)
+    return own_share * np.asarray(trials["elapsed"]), np.asarray(trials["mean_test_score"])
 
 
 def _mean_ranks(learner: Any, data: tuple, n_candidates: int, n_seeds: int) -> tuple[float, np.ndarray]:
     """The time limit in seconds, and each optimizer's mean rank within it."""
-    pilot_seeds = range(n_seeds, n_seeds + 3)
 
-    def seconds(optimizer: str) -> float:
-        runs = (_trials(learner, data, optimizer, n_candidates, None, seed) for seed in pilot_seeds)
-        return float(np.median([max(trials["elapsed"]) for trials in runs]))
+    def pilot(optimizer: str) -> float:
+        histories = (_history(learner, data, optimizer, n_candidates, n_seeds + extra) for extra in range(3))
+        return float(np.median([seconds.max() for seconds, _ in histories]))
 
-    times = {optimizer: seconds(optimizer) for optimizer in OPTIMIZERS}
+    times = {optimizer: pilot(optimizer) for optimizer in OPTIMIZERS}
     limit = times["random"]
-    budgets = {name: round(n_candidates * limit / times[name]) for name in OPTIMIZERS}
-    scores = [
-        [_best_within(_trials(learner, data, name, budgets[name], limit, seed), limit) for name in OPTIMIZERS]
-        for seed in range(n_seeds)
-    ]
-    return limit, rankdata(-np.array(scores), axis=1).mean(axis=0)
+
+    def best_in_time(optimizer: str, seed: int) -> float:
+        seconds, scores = _history(learner, data, optimizer, round(n_candidates * limit / times[optimizer]), seed)
+        return float(np.nanmax(scores[seconds <= limit], initial=-np.inf))
+
+    bests = np.array([[best_in_time(optimizer, seed) for optimizer in OPTIMIZERS] for seed in range(n_seeds)])
+    return limit, rankdata(-bests.round(12), axis=1).mean(axis=0)
 
 
 def main(quick: bool) -> None:
@@ -73,7 +72,3 @@ def main(quick: bool) -> None:
 
 def _cells(ranks: np.ndarray) -> str:
     return " | ".join(f"**{rank:.2f}**" if rank == ranks.min() else f"{rank:.2f}" for rank in ranks)
-
-
-if __name__ == "__main__":
-    main(quick="--quick" in sys.argv)
