@@ -46,9 +46,9 @@ def cause_of(error: Exception) -> str:
 def identity(value: Any) -> Hashable:
     """Equal for equal parameters, within one process. Floats count to 12 digits, and other objects by their id."""
     if isinstance(value, float):
-        return float, f"{value:.12g}"
+        return "float", f"{value:.12g}"
     if value is None or isinstance(value, int | str):
-        return type(value), value
+        return type(value).__name__, value
     if isinstance(value, Mapping):
         return frozenset((name, identity(item)) for name, item in value.items())
     return tuple(map(identity, value)) if isinstance(value, tuple) else id(value)

@@ -120,7 +120,7 @@ def _steps(
 def _shrink(
     variables: np.ndarray, columns: np.ndarray, active: np.ndarray, n_active: int, high: float, low: float
 ) -> int:
-    """Keep the variables that are part of a violating pair, if few enough to repay gathering their rows. Returns how many."""
+    """Keep the variables in a violating pair, if few enough to repay gathering their rows. Returns how many."""
     n_kept = 0
     for t in range(n_active):
         n_kept += (active[_GAIN, t] + active[_UP, t] >= low) | (active[_GAIN, t] + active[_DOWN, t] <= high)
