@@ -75,6 +75,7 @@ def predict(
     model: o.Model,
     data: o.Data,
     level: o.Level = Settings.level,
+    intervals: o.Intervals = True,
     sheet: o.Sheet = None,
     encoding: o.Encoding = Settings.encoding,
     decimal: o.Decimal = None,

@@ -8,9 +8,10 @@ from kernelopt.runtime.memory import fits_in_memory
 
 # Rows, by learner. docs/command.md has the times that led to these.
 FULL_BUDGET_UP_TO = {"lssvm": 4_000, "svm": 4_000, "rvm": 1_500}
-EXACT_UP_TO = {"lssvm": 7_000, "svm": 20_000, "rvm": 3_000}
+EXACT_UP_TO = {"lssvm": 10_000, "svm": 20_000, "rvm": 3_000}
 LANDMARKS = {"lssvm": 1_000, "svm": 500, "rvm": 500}
-SEARCH_ROWS = {"lssvm": 16_000, "svm": 8_000, "rvm": 16_000}
+EXACT_SEARCH_ROWS = {"lssvm": 5_000, "svm": 8_000, "rvm": 3_000}
+LANDMARK_SEARCH_ROWS = {"lssvm": 16_000, "svm": 8_000, "rvm": 16_000}
 SMALL_BUDGET = 60
 
 
@@ -23,13 +24,13 @@ def choose_budget(settings: Settings, n_rows: int) -> tuple[int | None, list[str
     ]
 
 
-def choose_search_rows(settings: Settings, n_rows: int) -> tuple[int | None, list[str]]:
+def choose_search_rows(settings: Settings, n_rows: int, exact: bool) -> tuple[int | None, list[str]]:
     """The most rows that a search uses, and a note if the size of the table decided it."""
     if settings.search_rows is not None:
         if 0 < settings.search_rows < MIN_ROWS:
             raise ValueError(f"--search-rows must be at least {MIN_ROWS}, or 0 for all rows.")
         return settings.search_rows or None, []
-    limit = SEARCH_ROWS[settings.learner]
+    limit = (EXACT_SEARCH_ROWS if exact else LANDMARK_SEARCH_ROWS)[settings.learner]
     if n_rows <= 1.25 * limit:  # a fifth is held out anyway
         return None, []
     return limit, [f"The search uses a sample of {limit:,} rows, and the model all. --search-rows 0 searches on all."]
@@ -44,7 +45,7 @@ def choose_landmarks(learner: Any, settings: Settings, n_rows: int) -> tuple[int
         return None, []
     count = LANDMARKS[settings.learner]
     note = (
-        f"An exact search on {n_rows:,} rows would {'be slow' if too_slow else 'not fit in memory'}, so the kernel is "
+        f"An exact fit on {n_rows:,} rows would {'be slow' if too_slow else 'not fit in memory'}, so the kernel is "
         f"approximated on {count:,} landmarks. More are slower and often better: give --landmarks N, or 0 for none."
     )
     return count, [note]

@@ -62,6 +62,7 @@ Future = Annotated[Path | None, _option("FILE", "Other columns' values over the 
 Level = Annotated[
     float, _option("SHARE", "The share of observations that an interval should hold.", min=0.01, max=0.999)
 ]
+Intervals = Annotated[bool, Option(help="Intervals cost a large LS-SVM as much as a fit.")]
 
 Seed = Annotated[int, _option("N", "One seed gives one result.", min=0, max=2**32 - 1)]
 Jobs = Annotated[int | None, _option("N", "The cores to use. [default: all]")]

@@ -31,7 +31,7 @@ def run(settings: Settings, model_path: Path) -> None:
     X = read_columns(table, columns)
     tell_notes(table.notes + _input_notes(X, columns, table))
 
-    predictions = _predictions(model, X if named else X.to_numpy(), settings.level)
+    predictions = _predictions(model, X if named else X.to_numpy(), settings)
     used = set(table.find(*columns))
     carried = {  # identifiers, and the true values if they are known, so that each row can be recognised
         f"input_{name}" if name in predictions else name: [cell_text(cell) for cell in cells]
@@ -75,7 +75,7 @@ def _input_notes(X: pd.DataFrame, columns: Columns, table: Table) -> list[str]:
     return notes
 
 
-def _predictions(model: Any, X: Any, level: float) -> dict[str, np.ndarray]:
+def _predictions(model: Any, X: Any, settings: Settings) -> dict[str, np.ndarray]:
     if hasattr(model, "steps"):  # a Pipeline does not pass predict_interval on
         X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
     columns = {"prediction": model.predict(X)}
@@ -83,9 +83,9 @@ def _predictions(model: Any, X: Any, level: float) -> dict[str, np.ndarray]:
         columns |= dict(
             zip((f"probability_{label}" for label in model.classes_), model.predict_proba(X).T, strict=True)
         )
-    elif hasattr(model, "predict_interval"):
+    elif settings.intervals and hasattr(model, "predict_interval"):
         try:
-            columns["lower"], columns["upper"] = model.predict_interval(X, level=level)
+            columns["lower"], columns["upper"] = model.predict_interval(X, level=settings.level)
         except (ValueError, MemoryError) as error:
             tell_notes([f"There are no intervals. {error}"])
     flat: dict[str, np.ndarray] = {}

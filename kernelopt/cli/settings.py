@@ -40,6 +40,7 @@ class Settings:
     lags: int | None = None
     future: Path | None = None
     level: float = 0.9
+    intervals: bool = True
     seed: int = 0
     jobs: int | None = None
     scheduler: str | None = None

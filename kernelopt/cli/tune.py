@@ -24,7 +24,8 @@ def run(settings: Settings) -> None:
     study = prepare_study(settings)
     problem = study.problem
     max_evals, budget_notes = choose_budget(settings, len(problem.y))
-    study.splitter.search_rows, sample_notes = choose_search_rows(settings, len(problem.y))
+    exact = not study.pipeline["learner"].n_landmarks
+    study.splitter.search_rows, sample_notes = choose_search_rows(settings, len(problem.y), exact)
     study.notes += budget_notes + sample_notes
     digest = hashlib.sha256(row_hashes(problem.X, problem.y).tobytes()).hexdigest()[:16]
     with folder.resumable(f"{settings.command_line('tune')}\ndata {digest}\n"):

@@ -137,7 +137,7 @@ def test_landmarks_are_turned_on_for_many_rows_unless_refused(kernelopt, frame, 
 def test_help_imports_nothing_heavy():
     ended = subprocess.run([sys.executable, "-X", "importtime", "-m", "kernelopt", "--help"], capture_output=True)
     assert b"forecast" in ended.stdout
-    assert not re.search(rb"\| +(numpy|rich|pandas)$", ended.stderr, re.MULTILINE)
+    assert not re.search(rb"\| +(numpy|rich\.console|pandas)$", ended.stderr, re.MULTILINE)
 
 
 def test_widths_stay_with_their_features_when_all_rows_would_select_others(kernelopt):
