@@ -1,5 +1,6 @@
 """Compare how quickly four optimizers tune an LS-SVM."""
 
+from matplotlib import pyplot
 from sklearn.datasets import make_friedman1
 
 from kernelopt import LSSVR, compare
@@ -11,4 +12,7 @@ print(result.summary().T.to_string(float_format="{:.4g}".format))
 print(result.tests().to_string(index=False, float_format="{:.2g}".format))
 print(result.friedman())
 
-result.plot().figure.savefig("compare_optimizers.png")
+figure, (left, right) = pyplot.subplots(1, 2, figsize=(11, 4.5), layout="constrained")
+result.plot(ax=left)
+result.plot(relative=True, ax=right)
+figure.savefig("compare_optimizers.png")

@@ -17,13 +17,16 @@ FORECASTERS = {
     "RBF, 9 lags, square root": {"transform": "sqrt", **NINE_LAGS},
     "everything automatic": {},
 }
+# LS-SVMlab lays its grid around the start, gam 10 and sig2 0.5. In its version 1.5, gamma is 1 / sig2.
+TOOLBOX_GRID = {"C": LogUniform(*10 * np.exp([-3, 5])), "kernel__gamma": LogUniform(*2 * np.exp([-2.5, 2.5]))}
 
 
-def search_on_the_year(train):
-    """The toolbox lays its grid around the start, gam 10 and sig2 0.5. In its version 1.5, gamma is 1 / sig2."""
-    space = {"C": LogUniform(*10 * np.exp([-3, 5])), "kernel__gamma": LogUniform(*2 * np.exp([-2.5, 2.5]))}
+def curve_on_the_year(train, space):
+    """The fit up to 1979, and its trimmed RMSE in shuffled folds."""
     search = KernelSearchCV(LSSVR(robust="hampel"), space, optimizer="grid", max_evals=100, random_state=0)
-    return search.fit(train.index.to_numpy()[:, None], train)
+    search.fit(train.index.to_numpy()[:, None], train)
+    years = np.arange(train.index[0], 1980)
+    return pd.Series(search.predict(years[:, None]), years), np.sqrt(-search.best_score_)
 
 
 def main(first_years=(1879, 1780)):
@@ -33,18 +36,16 @@ def main(first_years=(1879, 1780)):
     rows = {}
     for first, (left, right) in zip(first_years, axes, strict=True):
         train = counts.loc[first:1958]
-        search = search_on_the_year(train)
-        curve = pd.Series(search.predict(np.arange(first, 1980)[:, None]), range(first, 1980))
-        print(f"From {first}, on the year: trimmed RMSE in shuffled folds {np.sqrt(-search.best_score_):.1f}")
+        predictions = {"persistence": (counts.loc[1958:1978], np.full(len(test), train.iloc[-1]))}
         left.plot(counts.loc[1899:1979], ".", color="black", label="Observed")
-        left.plot(curve.loc[1899:], label="Robust LS-SVM on the year")
+        for name, space, dashes in (("toolbox's grid", TOOLBOX_GRID, "-"), ("derived ranges", None, "--")):
+            curve, cv_error = curve_on_the_year(train, space)
+            print(f"From {first}, the year as input, {name}: trimmed RMSE in shuffled folds {cv_error:.1f}")
+            predictions[f"the year, {name}"] = (None, curve.loc[1959:])
+            left.plot(curve.loc[1899:], dashes, label=name)
         left.axvline(1958, color="grey", linestyle=":")
-        left.set(title=f"The year as input, from {first}", ylabel="sunspots")
+        left.set(title=f"A robust LS-SVM on the year, from {first}", ylabel="sunspots")
         left.legend()
-        predictions = {
-            "robust LS-SVM on the year": (None, curve.loc[1959:]),
-            "persistence": (counts.loc[1958:1978], np.full(len(test), train.iloc[-1])),
-        }
         for name, settings in FORECASTERS.items():
             # Each horizon gets a model of its own: the best for one step can be very bad at long range.
             near, far = (Forecaster(horizon=h, **settings).fit(train, dates=train.index) for h in (1, len(test)))

@@ -69,9 +69,7 @@ class Comparison:
 
         Rows are repeats and columns are entries. By default a repeat's target is within 1% of the best that it found.
         """
-        sign, score = (-1, "value") if self.judged_on == "value" else (1, "mean_test_score")
-        gains = sign * self.trials[score]
-        best = gains.groupby(self.trials["repeat"]).transform("max")
+        sign, gains, best = self._trial_gains()
         goal = best - _NEAR_THE_BEST * abs(best) if target is None else sign * target
         return self._by_entry(self.trials, self.trials["evaluations"].astype(float).where(gains >= goal, np.inf))
 
@@ -88,13 +86,19 @@ class Comparison:
         gains = self._gains(on)
         return friedman_test(gains) if gains.shape[1] >= 3 else None
 
-    def curves(self, against: str = "evaluations") -> pd.DataFrame:
-        """Each entry's median and quartiles of the best score so far, against "evaluations" or "time"."""
-        return convergence_curves(self.trials, against=against)
+    def curves(self, against: str = "evaluations", *, relative: bool = False) -> pd.DataFrame:
+        """Each entry's median and quartiles of the best score so far, against "evaluations" or "time".
 
-    def plot(self, against: str = "evaluations", *, ax: Axes | None = None) -> Axes:
+        With `relative`, of the gap to the best score of the same repeat, which leaves out the luck of its split.
+        """
+        return convergence_curves(self._gaps() if relative else self.trials, against=against)
+
+    def plot(self, against: str = "evaluations", *, relative: bool = False, ax: Axes | None = None) -> Axes:
         """Draw `curves`, and return the axes."""
-        return plot_convergence(self.trials, against=against, ax=ax)
+        ax = plot_convergence(self._gaps() if relative else self.trials, against=against, ax=ax)
+        if relative:
+            ax.set_ylabel("Gap to the best of the repeat")
+        return ax
 
     def to_csv(self, path: str | Path | None = None, *, table: str = "summary") -> str:
         """The "summary", "tests", "runs" or "trials" as CSV, which is also written to `path` if one is given."""
@@ -113,6 +117,16 @@ class Comparison:
         if name == "summary":
             return self.summary().reset_index()
         return self.tests() if name == "tests" else getattr(self, name)
+
+    def _trial_gains(self) -> tuple[int, pd.Series, pd.Series]:
+        """The sign that makes greater better, each trial's score with that sign, and the best of its repeat."""
+        sign, score = (-1, "value") if self.judged_on == "value" else (1, "mean_test_score")
+        gains = sign * self.trials[score]
+        return sign, gains, gains.groupby(self.trials["repeat"]).transform("max")
+
+    def _gaps(self) -> pd.DataFrame:
+        _, gains, best = self._trial_gains()
+        return self.trials.assign(value=best - gains)
 
     def _score_columns(self) -> list[str]:
         return [name for name in ("value", "cv_score", "test_score") if name in self.runs]

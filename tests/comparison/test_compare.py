@@ -73,6 +73,8 @@ def test_entries_share_rows_and_folds_within_a_repeat():
         np.testing.assert_allclose(table["grid"], table["random"])
         assert table["grid"].nunique() == 3
     assert result.tests()["p_holm"].tolist() == [1]
+    ends = result.curves(relative=True).groupby("entry").last()
+    np.testing.assert_allclose(ends[["lower", "upper"]], 0, atol=1e-9)
     assert any("2 entries need 6" in note for note in result.notes)
     assert any("grid ran out of candidates" in note for note in result.notes)
 

@@ -21,13 +21,13 @@ SALES = pd.Series(CLEAN + 0.3 * NOISE[0, :84], MONTHS, name="sales")
 
 @pytest.fixture(scope="module")
 def fitted():
-    return quick(horizon=24).fit(SALES[:60])
+    return quick(horizon=24, lags=2).fit(SALES[:60])
 
 
 @pytest.fixture(scope="module")
 def driven():
     X = pd.DataFrame({"price": NOISE[0, :80], "weather": NOISE[1, :80]}, MONTHS[:80])
-    return Forecaster(horizon=6, max_evals=10).fit(3 * X["price"] + 0.1 * NOISE[2, :80], X)
+    return Forecaster(horizon=6, max_evals=10, lags=1).fit(3 * X["price"] + 0.1 * NOISE[2, :80], X)
 
 
 def future(price):
@@ -92,13 +92,13 @@ def test_a_short_series_is_told_the_length_that_is_enough(settings):
 
 @pytest.mark.parametrize("constant", [0.0, 0.1, -7.0])
 def test_a_constant_series_gives_that_constant(constant):
-    table = Forecaster(horizon=3, max_evals=4).fit([constant] * 24).forecast()
+    table = Forecaster(horizon=3, max_evals=4).fit([constant] * 20).forecast()
     np.testing.assert_allclose(table[["prediction", "lower", "upper"]], constant, rtol=1e-12)
 
 
 def test_descending_dates_give_the_sorted_result(fitted):
     backwards = SALES[:60][::-1]
-    forecaster = quick(horizon=24).fit(backwards.to_list(), dates=backwards.index.strftime("%Y-%m"))
+    forecaster = quick(horizon=24, lags=2).fit(backwards.to_list(), dates=backwards.index.strftime("%Y-%m"))
     assert forecaster.forecast().to_dict() == fitted.forecast().to_dict()
 
 
