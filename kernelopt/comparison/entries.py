@@ -8,7 +8,7 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from kernelopt.fitness.scoring import final_step
+from kernelopt.fitness.pipelines import final_step
 from kernelopt.kernels import as_kernel
 from kernelopt.optimizers import Optimizer, optimizer_from
 

@@ -7,8 +7,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from kernelopt.fitness.pipelines import final_prefix, final_step
 from kernelopt.fitness.routes import CloneAndFit, ClosedFormLeaveOneOut, ReuseFolds
-from kernelopt.fitness.scoring import Scoring, final_step
+from kernelopt.fitness.scoring import Scoring
 from kernelopt.fitness.splits import LeaveOneOutSplits, Rows, Split
 from kernelopt.fitness.tasks import Collector, FoldResult, Outcome, Params, Task, cause_of, identity
 from kernelopt.runtime.compiling import clock
@@ -27,7 +28,7 @@ def choose_route(
 ) -> CloneAndFit:
     """The quickest route that is exact for a search over the parameters `names`."""
     learner = final_step(estimator)
-    replaces_learner = learner is not estimator and (estimator.steps[-1][0] in names or "steps" in names)
+    replaces_learner = any(final_prefix(estimator).startswith(f"{name}__") or name == "steps" for name in names)
     if replaces_learner or not hasattr(learner, "fit_path"):
         return CloneAndFit(estimator, rows, splits, scoring)
     if isinstance(splits, LeaveOneOutSplits) and hasattr(learner, "leave_one_out"):
@@ -43,7 +44,9 @@ def run_task(route: CloneAndFit, task: Task) -> Iterator[FoldResult]:
         try:
             score, converged = next(scores)
             if not np.isfinite(score).all():
-                raise ValueError(f"The score is {np.mean(score)}.")
+                raise ValueError(
+                    f"The score on fold {task.fold} is {np.mean(score)}. A fold may lack a class or any weight: try fewer."
+                )
             yield FoldResult(number, task.fold, score, clock() - started, converged)
         except Exception as error:
             yield FoldResult(number, task.fold, math.nan, clock() - started, error=cause_of(error))

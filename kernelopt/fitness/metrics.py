@@ -1,8 +1,11 @@
 """The common scores in NumPy. scikit-learn's check their input on every call, which costs more than a small solve."""
 
 from collections.abc import Callable
+from itertools import permutations
+from typing import Any
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray | None], float]
 """From true values, predictions and optional weights to a score. Greater is better."""
@@ -83,5 +86,42 @@ def _brier(is_true: np.ndarray, probabilities: np.ndarray, weights: np.ndarray |
     return -float(_mean(((probabilities - is_true) ** 2).sum(axis=1), weights)) / (2 if is_true.shape[1] == 2 else 1)
 
 
+def _skill(score: Metric) -> Metric:
+    """The share of the loss of always giving the fold's own class frequencies that the model avoids."""
+
+    def skill(is_true: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None) -> float:
+        frequencies = np.broadcast_to(_mean(is_true, weights), is_true.shape)
+        return 1 - score(is_true, probabilities, weights) / score(is_true, frequencies, weights)
+
+    return skill
+
+
+def _auc(against: str, by_size: bool) -> Metric:
+    """The mean area under the ROC curve of each class against the "rest" or each "other", of those in the fold."""
+
+    def auc(is_true: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None) -> float:
+        weights = np.ones(len(is_true)) if weights is None else weights
+        sizes = weights @ is_true
+        areas, shares = [], []
+        contests: Any = permutations(np.flatnonzero(sizes), 2) if against == "other" else enumerate([None] * len(sizes))
+        for own, other in contests:
+            rows = slice(None) if other is None else is_true[:, own] | is_true[:, other]
+            if 0 < sizes[own] < sizes.sum():
+                areas.append(roc_auc_score(is_true[rows, own], probabilities[rows, own], sample_weight=weights[rows]))
+                shares.append(sizes[own] + (0 if other is None else sizes[other]))
+        return float(np.average(areas, weights=shares if by_size else None)) if areas else np.nan
+
+    return auc
+
+
 # These take a column for every class of the whole data: whether it is the row's class, and its probability.
-OF_PROBABILITIES: dict[str, Metric] = {"neg_log_loss": _log_loss, "neg_brier_score": _brier}
+OF_PROBABILITIES: dict[str, Metric] = {
+    "neg_log_loss": _log_loss,
+    "neg_brier_score": _brier,
+    "d2_log_loss_score": _skill(_log_loss),
+    "d2_brier_score": _skill(_brier),
+    "roc_auc_ovr": _auc("rest", by_size=False),
+    "roc_auc_ovr_weighted": _auc("rest", by_size=True),
+    "roc_auc_ovo": _auc("other", by_size=False),
+    "roc_auc_ovo_weighted": _auc("other", by_size=True),
+}

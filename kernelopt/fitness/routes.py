@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Hashable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +12,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from kernelopt.fitness.metrics import BY_ROW
-from kernelopt.fitness.scoring import Scoring, final_step
+from kernelopt.fitness.pipelines import Steps, final_prefix, final_step, leading_steps, transform
+from kernelopt.fitness.scoring import Scoring
 from kernelopt.fitness.splits import Rows, Split
 from kernelopt.fitness.tasks import Params, Task, identity
 from kernelopt.kernels.pairs import Pairs
 from kernelopt.learners.training import Query, TrainingSet
+from kernelopt.runtime.interrupts import without_pausing
 from kernelopt.runtime.memory import Allowance, memory_budget
 
 Score = tuple[float | np.ndarray, bool]
@@ -30,7 +33,7 @@ def configured(estimator: Any, params: Params) -> Any:
 
 def fit(estimator: Any, rows: Rows) -> Any:
     """Fit with the weights, which in a pipeline go to the last step."""
-    name = f"{estimator.steps[-1][0]}__sample_weight" if isinstance(estimator, Pipeline) else "sample_weight"
+    name = f"{final_prefix(estimator)}sample_weight"
     return estimator.fit(rows.X, rows.y, **({} if rows.weights is None else {name: rows.weights}))
 
 
@@ -43,7 +46,9 @@ class CloneAndFit:
 
     def __init__(self, estimator: Any, rows: Rows, splits: Sequence[Split], scoring: Scoring) -> None:
         self.estimator, self.rows, self.splits, self.scoring = estimator, rows, splits, scoring
-        self.has_preprocessing = isinstance(estimator, Pipeline) and len(estimator) > 1
+        self.has_preprocessing = isinstance(estimator, Pipeline) and (
+            len(estimator) > 1 or bool(leading_steps(estimator))
+        )
         self._pairwise = get_tags(final_step(estimator)).input_tags.pairwise and not self.has_preprocessing
 
     def check_names(self, params: Params) -> None:
@@ -65,7 +70,7 @@ class CloneAndFit:
 
 @dataclass
 class Fold:
-    steps: list[tuple[str, Any]]  # the fitted preprocessing
+    steps: Steps  # the fitted preprocessing
     training: TrainingSet
     validation: Pairs
     test: Rows
@@ -77,7 +82,7 @@ class ReuseFolds(CloneAndFit):
     def __init__(self, estimator: Any, rows: Rows, splits: Sequence[Split], scoring: Scoring) -> None:
         super().__init__(estimator, rows, splits, scoring)
         self.learner = final_step(estimator)
-        self.prefix = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
+        self.prefix = final_prefix(estimator)
         self.path = self.learner.path_parameter and self.prefix + self.learner.path_parameter
         self._empty_caches()
 
@@ -109,24 +114,26 @@ class ReuseFolds(CloneAndFit):
     def preparation_of(self, params: Params) -> Hashable:
         return identity({name: value for name, value in params.items() if self.is_preparation(name)})
 
-    def prepare(self, params: Params, rows: Rows, allowance: Allowance | None = None) -> tuple[list[Any], TrainingSet]:
+    def prepare(self, params: Params, rows: Rows, allowance: Allowance | None = None) -> tuple[Steps, TrainingSet]:
         """The preprocessing steps fitted on `rows`, and what the learner makes of their output."""
         X, steps = rows.X, []
         if self.has_preprocessing:
             earlier = {name: value for name, value in params.items() if not name.startswith(self.prefix)}
-            preprocessing = configured(self.estimator[:-1], earlier)
-            X, steps = preprocessing.fit_transform(X, rows.y), preprocessing.steps
+            if steps := leading_steps(configured(self.estimator, earlier)):
+                X = Pipeline(steps).fit_transform(X, rows.y)
         return steps, self.learner_with(params).prepare(X, rows.y, rows.weights, allowance)
 
+    def prepare_all(self, params: Params) -> tuple[Steps, TrainingSet]:
+        """`prepare` on all rows; on a copy, since a step may work in place."""
+        return self.prepare(params, deepcopy(self.rows) if self.has_preprocessing else self.rows)
+
     def fold(self, number: Any, params: Params, preparation: Hashable) -> Fold:
-        with self._locks.setdefault(number, threading.Lock()):
+        with without_pausing(), self._locks.setdefault(number, threading.Lock()):
             fold = self._folds.get((number, preparation))
             if fold is None:
                 train, test = self.split(number)
                 steps, training = self.prepare(params, train, self._for_distances)
-                X = test.X
-                for _, step in steps:
-                    X = X if step is None or isinstance(step, str) else step.transform(X)
+                X = transform(steps, test.X if self.scoring.name else deepcopy(test.X))  # a step may work in place
                 validation = self.learner_with(params).query(training, X, self._for_distances)
                 # A named scorer never looks at X, so only a user's function makes us keep it.
                 test = Rows(None, np.asarray(test.y), test.weights) if self.scoring.name else test
@@ -146,8 +153,11 @@ class ReuseFolds(CloneAndFit):
                 yield self.scoring(model, query, test.y, test.weights), model.converged_
             else:
                 model.finish(fold.training)
-                whole = Pipeline([*fold.steps, (self.prefix[:-2], model)]) if self.prefix else model
-                yield self.scoring(whole, test.X, test.y, test.weights), model.converged_
+                whole = Pipeline([*fold.steps, (self.prefix[:-2].replace("__", "."), model)]) if self.prefix else model
+                yield (
+                    self.scoring(whole, deepcopy(test.X) if fold.steps else test.X, test.y, test.weights),
+                    model.converged_,
+                )
 
 
 class ClosedFormLeaveOneOut(ReuseFolds):
@@ -162,10 +172,7 @@ class ClosedFormLeaveOneOut(ReuseFolds):
             return f"the scoring is none of {', '.join(BY_ROW)}"
         if self.rows.weights is not None and not self.rows.weights.all():
             return "some rows have no weight"
-        return self.learner_with(params).leave_one_out_obstacle(self._whole(params))
-
-    def _whole(self, params: Params) -> TrainingSet:
-        return self.prepare(params, self.rows)[1]
+        return self.learner_with(params).leave_one_out_obstacle(self.prepare_all(params)[1])
 
     def scores(self, task: Task) -> Iterator[Score]:
         first = task.candidates[0]
@@ -174,7 +181,7 @@ class ClosedFormLeaveOneOut(ReuseFolds):
             by_fold = [list(refit(task._replace(fold=fold))) for fold in range(len(self.splits))]
             yield from ((scores, True) for scores in np.array(by_fold)[:, :, 0].T)
             return
-        learner, training = self.learner_with(first), self._whole(first)
+        learner, training = self.learner_with(first), self.prepare_all(first)[1]
         true = np.asarray(self.rows.y)[training.indices]
         for predicted in learner.leave_one_out(training, self._path_values(task)):
             scores = np.empty(len(true))

@@ -6,17 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier, is_regressor
 from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
-from sklearn.pipeline import Pipeline
 
 from kernelopt.fitness.metrics import OF_PREDICTIONS, OF_PROBABILITIES, trimmed_mean_squared_error
+from kernelopt.fitness.pipelines import final_step
 from kernelopt.runtime.checks import check_choice
 
 neg_trimmed_mean_squared_error = make_scorer(trimmed_mean_squared_error, greater_is_better=False)
 """The scorer of that name, for scikit-learn's own functions."""
-
-
-def final_step(estimator: Any) -> Any:
-    return estimator.steps[-1][1] if isinstance(estimator, Pipeline) else estimator
 
 
 class Scoring:
@@ -34,14 +30,27 @@ class Scoring:
             scoring = getattr(final_step(estimator), "default_scoring", None) or usual
         if not callable(scoring):
             check_choice("scoring", scoring, sorted({*get_scorer_names(), *OF_PREDICTIONS}))
+        elif list(inspect.signature(scoring).parameters)[:1] == ["y_true"]:
+            raise ValueError(
+                "scoring is a metric, not a scorer. Wrap it in sklearn.metrics.make_scorer, or give its name."
+            )
+        if is_regressor(estimator) and scoring in ("accuracy", "balanced_accuracy", *OF_PROBABILITIES):
+            raise ValueError(f"scoring={scoring!r} is for classes. A regressor needs an error or 'r2'.")
         self.given = scoring
         self.name = scoring if isinstance(scoring, str) else None
         self._classes = classes
-        self._scorer = None if self.name in OF_PREDICTIONS else get_scorer(scoring)
+        self._scorer = None if self.name in OF_PREDICTIONS or self.name in OF_PROBABILITIES else get_scorer(scoring)
 
     def __call__(self, model: Any, X: Any, y: Any, weights: np.ndarray | None) -> float:
         if self.name in OF_PREDICTIONS:
-            return float(OF_PREDICTIONS[self.name](np.asarray(y), np.asarray(model.predict(X)), weights))
+            true, predicted = np.asarray(y), np.asarray(model.predict(X))
+            kinds = {true.dtype.kind, predicted.dtype.kind}
+            if true.size != predicted.size or ("U" in kinds and kinds - {"U", "O"}):
+                raise ValueError(
+                    f"y ({true.dtype}, shape {true.shape}) cannot be compared with the predictions "
+                    f"({predicted.dtype}, shape {predicted.shape}). Give y as it was given to fit."
+                )
+            return float(OF_PREDICTIONS[self.name](true, predicted, weights))
         if self.name in OF_PROBABILITIES:
             # Either side of a split may lack a class.
             classes = np.union1d(model.classes_, y) if self._classes is None else self._classes
@@ -60,8 +69,8 @@ class Scoring:
 
     def needs_probabilities(self, X: Any, y: Any) -> bool:
         """Whether the scorer asks a classifier for probabilities. Only a call can tell, for a user's function."""
-        if self._scorer is None or self.name in OF_PROBABILITIES:
-            return self._scorer is not None
+        if self._scorer is None:
+            return self.name in OF_PROBABILITIES
         probe = _Probe(np.unique(y))
         try:
             self._scorer(probe, X, y)

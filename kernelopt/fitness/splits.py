@@ -23,7 +23,7 @@ class Rows:
         """These rows; of a precomputed kernel, also these `columns`."""
         X = _safe_indexing(self.X, rows)
         return Rows(
-            X if columns is None else _safe_indexing(X, columns, axis=1),
+            X if columns is None else np.asarray(X)[:, columns],
             None if self.y is None else _safe_indexing(self.y, rows),
             None if self.weights is None else self.weights[rows],
         )

@@ -104,7 +104,7 @@ class Threads:
                 # If every candidate turns out slow, patience soon grows to match.
                 patience = max(self._patience, 2 * self._last_seconds) * 2 ** len(self._slow_chains)
                 has_room = self._n_threads + len(self._paused) < self._capacity
-                if self._waiting and has_room and clock() - job.since > patience:
+                if self._waiting and has_room and job.gate.may_pause and clock() - job.since > patience:
                     job.gate.open.clear()
                     self._running.remove(job)
                     self._paused.append(job)

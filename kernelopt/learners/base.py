@@ -216,10 +216,15 @@ class KernelMachine(BaseEstimator):
     @property
     def feature_relevance_(self) -> dict[str, float]:
         """With a width per feature, each feature's share of the kernel's distance, by name, largest first."""
+        return self.relevance_by(None)
+
+    def relevance_by(self, names: Any) -> dict[str, float]:
+        """`feature_relevance_` under these names for the columns; None means their own."""
         kernel: Any = self.kernel_
         if not getattr(kernel, "per_feature", False):
             raise AttributeError("feature_relevance_ needs a kernel with a width per feature.")
-        names = getattr(self, "feature_names_in_", [f"x{column}" for column in range(self.n_features_in_)])
+        if names is None:
+            names = getattr(self, "feature_names_in_", [f"x{column}" for column in range(self.n_features_in_)])
         shares = kernel.relevance_
         columns = kernel.columns or range(len(shares))
         return {str(names[columns[k]]): float(shares[k]) for k in np.argsort(-shares, kind="stable")}

@@ -1,6 +1,7 @@
 """Labels, class weights, decisions and probabilities, for every classifier."""
 
 from itertools import combinations, pairwise, starmap
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,19 @@ from kernelopt.solvers.probabilities import couple, fit_sigmoid
 MAX_CLASSES = 200  # the pairs of classes, and their coupling, grow with the square and the cube
 
 
+def plain_labels(y: Any) -> Any:
+    """Labels in a NumPy type of their own, where pandas holds them as objects or in a type that allows gaps."""
+    if not hasattr(y, "dtype") or (isinstance(y.dtype, np.dtype) and y.dtype != object):
+        return y
+    labels = np.asarray(y, dtype=object)
+    kinds = set(map(type, labels.flat))
+    if all(issubclass(kind, str) for kind in kinds):
+        return labels
+    if all(issubclass(kind, Real | np.bool_) for kind in kinds):
+        return np.array(labels.tolist())
+    raise ValueError("y has missing labels, or mixes text with numbers. Leave those rows out, or give them a label.")
+
+
 def _has_probabilities(classifier: "Classifier") -> bool:
     if not getattr(classifier, "probability", True):
         raise AttributeError("predict_proba needs probability=True.")
@@ -32,7 +46,7 @@ class Classifier(ClassifierMixin, KernelMachine):
     calibration_: np.ndarray
 
     def _validate(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        X, y = validate_data(self, X, y, dtype=np.float64, accept_sparse="csr")
+        X, y = validate_data(self, X, plain_labels(y), dtype=np.float64, accept_sparse="csr")
         if y.dtype.kind not in "biuU":  # these are always labels, and the check is a tenth of a small fit
             check_classification_targets(y)
         return X, y

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelopt.fitness.pipelines import Steps
 from kernelopt.fitness.routes import ReuseFolds
 from kernelopt.fitness.splits import LeaveOneOutSplits, Split, draw_splits
 from kernelopt.kernels import RBF, Laplacian, Matern, Stationary
@@ -122,8 +123,8 @@ class _WidthFitter:
         if not route.has_preprocessing:
             return True
         folds = (route.fold(fold, {}, route.preparation_of({})) for fold in range(len(route.splits)))
-        whole = _feature_names(*route.prepare({}, route.rows))
-        return all(_feature_names(fold.steps, fold.training) == whole for fold in folds)
+        whole = _features_of(*route.prepare_all({}))
+        return all(_features_of(fold.steps, fold.training) == whole for fold in folds)
 
 
 def _standard_errors(gains: list[float]) -> float:
@@ -134,6 +135,6 @@ def _is_clear(gains: list[float]) -> bool:
     return len(gains) >= 100 and not -1 < _standard_errors(gains) < 2.5
 
 
-def _feature_names(steps: list[Any], training: TrainingSet) -> Any:
+def _features_of(steps: Steps, training: TrainingSet) -> Any:
     names = [step.get_feature_names_out().tolist() for _, step in steps if hasattr(step, "get_feature_names_out")]
     return training.features.rows.shape[1], names

@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from kernelopt.fitness.pipelines import feature_names, final_step, leading_steps, transform
 from kernelopt.fitness.routes import configured, fit
-from kernelopt.fitness.scoring import Scoring, final_step
+from kernelopt.fitness.scoring import Scoring
 from kernelopt.search.fitting import SearchRun
 from kernelopt.search.loop import Callback
 from kernelopt.search.trials import results_table
@@ -158,10 +158,9 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """The best model's `(lower, upper)` for a new observation."""
         model = self._model()
-        is_preprocessed = isinstance(model, Pipeline) and len(model) > 1
-        return final_step(model).predict_interval(model[:-1].transform(X) if is_preprocessed else X, level)
+        return final_step(model).predict_interval(transform(leading_steps(model), X), level)
 
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The best model's score on these rows, by the search's own scoring."""
         model, weights = self._model(), None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         if y is not None:
@@ -183,7 +182,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     @property
     def feature_relevance_(self) -> dict[str, float]:
         """With a width per feature, each feature's share of the best kernel's distance, by name."""
-        return final_step(self._model()).feature_relevance_
+        return final_step(self._model()).relevance_by(feature_names(leading_steps(self._model())))
 
     def __sklearn_clone__(self) -> Self:
         params = self.get_params(deep=False).items()

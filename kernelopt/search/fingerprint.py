@@ -44,8 +44,14 @@ def describe(value: Any, depth: int = 0) -> str:
     if isinstance(value, partial):
         return inner([value.func, value.args, value.keywords])
     if isinstance(value, FunctionType):
-        # A lambda has no name of its own, so its code stands in. A library's function may change with its version.
-        return value.__qualname__ + (inner(value.__code__) if value.__name__ == "<lambda>" else "")
+        # A library's function is known by its name, since its code changes with the version. The user's own are not.
+        if "<" not in value.__qualname__ and value.__module__ not in ("__main__", "__mp_main__"):
+            return value.__qualname__
+        captured = [cell.cell_contents for cell in value.__closure__ or ()]
+        settings = [
+            part for part in captured if isinstance(part, str | int | float | tuple | np.ndarray | FunctionType)
+        ]
+        return inner([value.__code__, value.__defaults__, value.__kwdefaults__, settings])
     if isinstance(value, CodeType):
         return inner([value.co_code, value.co_consts, value.co_names])
     if hasattr(value, "get_params"):
@@ -57,4 +63,6 @@ def describe(value: Any, depth: int = 0) -> str:
     if type(value).__repr__ is object.__repr__:
         public = {name: part for name, part in getattr(value, "__dict__", {}).items() if not name.startswith("_")}
         return type(value).__name__ + inner(public)
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
+    # A scorer's repr gives only the name of the function that it wraps.
+    wrapped = "".join(inner(part) for part in getattr(value, "__dict__", {}).values() if isinstance(part, FunctionType))
+    return wrapped + re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))

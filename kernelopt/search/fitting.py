@@ -8,13 +8,16 @@ import joblib
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.utils import check_array, get_tags, indexable
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import type_of_target
 
 from kernelopt.fitness.cross_validation import CrossValidation, Workers, choose_route
+from kernelopt.fitness.pipelines import final_step
 from kernelopt.fitness.routes import CloneAndFit, ClosedFormLeaveOneOut, ReuseFolds
-from kernelopt.fitness.scoring import Scoring, final_step
+from kernelopt.fitness.scoring import Scoring
 from kernelopt.fitness.splits import Rows, draw_splits
 from kernelopt.fitness.threads import Threads
+from kernelopt.learners.classifier import plain_labels
 from kernelopt.learners.training import TrainingSet, checked_weights
 from kernelopt.optimizers import default_budget, optimizer_from
 from kernelopt.runtime.memory import memory_budget
@@ -29,6 +32,7 @@ from kernelopt.space import Hints, Space
 
 _THREADS_FROM = 400  # rows; below this a solve is so short that threads only queue for the GIL
 _MOST_TASKS_UNDER_WAY = 64
+_MOST_PATIENCE = 2.0  # seconds before a solve counts as slow
 
 
 class SearchRun:
@@ -39,7 +43,7 @@ class SearchRun:
         self.notes: list[str] = []
         self.budget = Budget(settings.max_evals, settings.max_time)
         optimizer, n_cores = optimizer_from(settings.optimizer), available_threads()
-        callbacks = list(settings.callbacks or ())
+        callbacks = [settings.callbacks] if callable(settings.callbacks) else list(settings.callbacks or ())
         with ExitStack() as stack:
             stack.enter_context(one_blas_thread())
             self._journal = (
@@ -57,7 +61,7 @@ class SearchRun:
                 callbacks.append(stack.enter_context(progress_bar(self.budget)))
             self.space = space or self._derived_space(training)
             if isinstance(self.route, ReuseFolds):
-                add_hints(self.space, self.route, training, self.budget, self.seed)
+                add_hints(self.space, self.route, training, self.budget, self.seed, self._journal)
             self.budget.max_evals = self.budget.max_evals or self.budget.used + default_budget(optimizer, self.space)
             self._warn_of_slow_leave_one_out()
             workers = stack.enter_context(closing(self._workers(n_cores)))
@@ -90,6 +94,7 @@ class SearchRun:
         )
         classes = None
         if y is not None:
+            y = plain_labels(y) if is_classifier(estimator) else y
             checked = check_array(y, dtype=None, ensure_2d=False, input_name="y")
             if is_classifier(estimator) and type_of_target(checked, "y") in ("binary", "multiclass"):
                 classes = np.unique(checked)
@@ -102,6 +107,10 @@ class SearchRun:
         learner = final_step(estimator)
         if getattr(learner, "probability", None) is False and scoring.needs_probabilities(X, y):
             learner.set_params(probability=True)
+        if classes is not None and isinstance(getattr(learner, "class_weight", None), dict):
+            # Naming every class keeps the weights valid in a fold that lacks one.
+            weights = compute_class_weight(learner.class_weight, classes=classes, y=checked.ravel())
+            learner.set_params(class_weight=dict(zip(classes.tolist(), weights.tolist(), strict=True)))
         splits = draw_splits(settings.cv, X, y, groups, classes is not None, self.seed)
         self._names = set() if settings.space is None else names_in(settings.space)
         return choose_route(estimator, rows, splits, scoring, self._names)
@@ -111,7 +120,7 @@ class SearchRun:
         route = self.route
         if not isinstance(route, ReuseFolds) or any(map(route.is_preparation, self._names)):
             return None
-        training = route.prepare({}, route.rows)[1]
+        training = route.prepare_all({})[1]
         route.learner.check_memory(len(training.indices) if self._settings.refit else len(route.splits[0][0]))
         return training
 
@@ -162,7 +171,7 @@ class SearchRun:
             n_threads = n_cores if isinstance(route, ReuseFolds) and n_rows >= _THREADS_FROM else 1
         else:
             n_threads = joblib.effective_n_jobs(n_jobs)
-        patience = min(self.budget.max_time / (5 * len(route.splits)), 2.0)
+        patience = min(self.budget.max_time / (5 * len(route.splits)), _MOST_PATIENCE)
         return Threads(
             route,
             n_threads,

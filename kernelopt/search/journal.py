@@ -28,6 +28,7 @@ class Journal:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = os.fspath(path)
+        self._unsaved: list[tuple[str, str, str, int]] = []
         with self._explained():
             self._database = sqlite3.connect(self._path, timeout=0, isolation_level=None)
         try:
@@ -80,11 +81,9 @@ class Journal:
             ) from None
 
     def _add(self, kind: str, values: dict[str, Any]) -> None:
+        """Entries are saved with the next trial, so that a run which finishes none commits the next to nothing."""
         texts = {name: json.dumps(value) for name, value in values.items()}
-        rows = [(kind, name, text, zlib.crc32(text.encode())) for name, text in texts.items()]
-        with self._explained(), self._database:
-            self._database.execute("BEGIN")
-            self._database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", rows)
+        self._unsaved += [(kind, name, text, zlib.crc32(text.encode())) for name, text in texts.items()]
         self._entries.update({(kind, name): value for name, value in values.items()})
 
     def remember(self, name: str, compute: Callable[[], Any]) -> Any:
@@ -107,6 +106,10 @@ class Journal:
     def write(self, trial: Trial) -> None:
         entry = vars(trial.outcome) | {"scores": trial.outcome.scores.tolist(), "elapsed": trial.elapsed}
         self._add("trial", {str(trial.number): {"params": describe(trial.params), **entry}})
+        with self._explained(), self._database:
+            self._database.execute("BEGIN")
+            self._database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?)", self._unsaved)
+        self._unsaved.clear()
 
     def restore(self, trial: Trial) -> bool:
         """Give `trial` its stored outcome, if it has one."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +11,9 @@ import numpy as np
 from kernelopt.fitness.routes import CloneAndFit, ReuseFolds
 from kernelopt.kernels import as_kernel
 from kernelopt.learners.training import TrainingSet
-from kernelopt.learners.widths import WidthProblem
+from kernelopt.learners.widths import WidthProblem, Widths
 from kernelopt.search.budget import Budget
+from kernelopt.search.journal import Journal
 from kernelopt.space import Axis, Choice, Dimension, Hints, Space
 
 Branch = dict[str, tuple[Dimension, Any]]
@@ -68,7 +69,9 @@ def space_of(branches: list[Branch], prefix: str) -> Space:
     return space
 
 
-def add_hints(space: Space, route: ReuseFolds, training: TrainingSet | None, budget: Budget, seed: int) -> None:
+def add_hints(
+    space: Space, route: ReuseFolds, training: TrainingSet | None, budget: Budget, seed: int, journal: Journal | None
+) -> None:
     """Tell the optimizer which axis is cheap and, given all rows as `training`, where to start and how to descend."""
     cheap = tuple(axis.coordinates.start for axis in space.axes if axis.name == route.path and axis.dimension.ordered)
     space.hints = replace(space.hints, cheap=cheap)
@@ -80,7 +83,9 @@ def add_hints(space: Space, route: ReuseFolds, training: TrainingSet | None, bud
         start = {name: value for name, value in usual.items() if name in ranges and value in ranges[name]}
         space.hints = replace(space.hints, starts=(space.encode(start),))
     if f"{route.prefix}kernel__gamma" in ranges and hasattr(as_kernel(route.learner.kernel), "slope"):
-        space.hints = replace(space.hints, descend=partial(_descend, space, ranges, route, training, budget, seed))
+        space.hints = replace(
+            space.hints, descend=partial(_descend, space, ranges, route, training, budget, seed, journal)
+        )
 
 
 def _descend(
@@ -90,6 +95,7 @@ def _descend(
     training: TrainingSet,
     budget: Budget,
     seed: int,
+    journal: Journal | None,
     point: np.ndarray,
     n_steps: int,
 ) -> np.ndarray:
@@ -98,9 +104,12 @@ def _descend(
     is_lssvm = hasattr(learner, "leave_one_out")  # another learner's C means something else
     problem = WidthProblem.of(training, as_kernel(learner.kernel).columns).sample(seed)
     n_steps = min(n_steps, budget.left - 1)
-    fitted = problem.descend(
-        as_kernel(learner.kernel), learner.C if is_lssvm else None, n_steps, lambda: budget.seconds_left <= 0
-    )
+
+    def descend() -> dict[str, Any]:
+        kernel, C = as_kernel(learner.kernel), learner.C if is_lssvm else None
+        return asdict(problem.descend(kernel, C, n_steps, lambda: budget.seconds_left <= 0))
+
+    fitted = Widths(**(journal.remember(f"descent {budget.used}", descend) if journal else descend()))
     budget.used += fitted.n_steps
     params[f"{route.prefix}kernel__gamma"] = fitted.gamma
     if is_lssvm and route.path in ranges:

@@ -11,7 +11,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, TimeSeriesSplit, cross_validate
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from kernelopt import LSSVC, LSSVR, RVC, RVR, SVC, SVR, KernelSearchCV
 from kernelopt.fitness import neg_trimmed_mean_squared_error, trimmed_mean_squared_error
@@ -94,11 +94,13 @@ def test_another_librarys_estimator():
 
 
 @pytest.mark.parametrize(
-    "name", sorted({*OF_PREDICTIONS, *OF_PROBABILITIES, "f1_macro", "roc_auc_ovr"} - {"neg_trimmed_mean_squared_error"})
+    "name", sorted({*OF_PREDICTIONS, *OF_PROBABILITIES, "f1_macro"} - {"neg_trimmed_mean_squared_error"})
 )
 def test_weights_reach_the_learner_and_every_scorer(name):
     learner = LSSVR if "error" in name or name == "r2" else LSSVC
-    y = LABELS == "low" if name == "neg_brier_score" else y_for(learner)
+    if name not in metrics.get_scorer_names():
+        pytest.skip("this version of scikit-learn has no such scorer to compare with")
+    y = LABELS == "low" if name == "neg_brier_score" or "ovo" in name else y_for(learner)
     search = KernelSearchCV(learner(), {"C": [1, 10]}, scoring=name, cv=FOLDS).fit(X, y, sample_weight=WEIGHTS)
     for params, scores in zip(search.cv_results_["params"], fold_scores(search), strict=True):
         for score, (train, test) in zip(scores, FOLDS.split(X), strict=True):
@@ -159,3 +161,25 @@ def test_leave_one_out_refits_where_the_closed_form_would_leak(model):
     with pytest.warns(UserWarning, match="scale the features before the search"):
         search = KernelSearchCV(model, {"C": [1, 10]}, cv=LeaveOneOut()).fit(X[:20], TARGET[:20])
     assert_real(search, X[:20], TARGET[:20])
+
+
+@pytest.mark.parametrize("name", ["roc_auc_ovo", "roc_auc_ovo_weighted"])
+def test_areas_between_pairs_of_many_classes(name):
+    assert_real(KernelSearchCV(LSSVC(), {}, scoring=name, cv=FOLDS).fit(X, LABELS), X, LABELS)
+
+
+@pytest.mark.parametrize("name", OF_PROBABILITIES)
+def test_a_weighted_class_of_one_row_fails_no_fold(name):
+    y = np.r_[["rare"], LABELS[1:]]
+    assert np.isfinite(
+        KernelSearchCV(LSSVC(class_weight={"rare": 5}), {}, scoring=name, cv=FOLDS).fit(X, y).best_score_
+    )
+
+
+@pytest.mark.parametrize("scoring", [None, metrics.make_scorer(metrics.r2_score)])
+def test_a_nested_pipeline_with_a_step_that_works_in_place(scoring):
+    rows = 100 + 5 * X
+    pipeline = make_pipeline(StandardScaler(copy=False), make_pipeline(StandardScaler(), LSSVR()))
+    search = KernelSearchCV(pipeline, scoring=scoring, cv=FOLDS, max_evals=6, random_state=0).fit(rows.copy(), TARGET)
+    assert_real(search, rows, TARGET)
+    assert metrics.r2_score(TARGET, search.predict(rows.copy())) > 0.7

@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets
+from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from kernelopt import LSSVC, LSSVR, RVC, RVR, SVC, SVR, KernelSearchCV
 from kernelopt.kernels import RBF
@@ -50,3 +52,9 @@ def test_auto_follows_the_gradient_over_many_given_widths():
     )
     assert auto.best_score_ > 0.8 * swarm.best_score_
     assert set(list(auto.feature_relevance_)[:3]) == {"x0", "x1", "x2"}
+
+
+def test_relevance_follows_the_columns_through_a_pipeline():
+    reorder = make_column_transformer((StandardScaler(), ["f", "c"]), remainder="passthrough")
+    search = KernelSearchCV(make_pipeline(reorder, LSSVR("auto")), max_evals=60, random_state=0)
+    assert next(iter(search.fit(ROWS[:200], TARGET[:200]).feature_relevance_)) == "standardscaler__c"

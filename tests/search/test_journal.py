@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn import datasets
+from sklearn.metrics import make_scorer
 
 from kernelopt import LSSVR, SVR, KernelSearchCV
 from kernelopt.fitness import threads
+from kernelopt.kernels import RBF
 from kernelopt.optimizers import GA
 from kernelopt.search.journal import Journal
 
@@ -110,6 +112,27 @@ def test_other_data_or_settings_are_refused_by_name(settings, data, name, tmp_pa
     with pytest.raises(ValueError, match=f"with other {name}"):
         search_for(path, max_evals=2, **settings).fit(*data)
     assert path.read_bytes() == before
+
+
+def test_scorers_are_told_apart_by_their_code_and_what_they_capture(tmp_path):
+    def at(quantile):
+        return make_scorer(lambda true, predicted: -np.quantile(abs(true - predicted), quantile))
+
+    search = search_for(tmp_path / "search.db", max_evals=2)
+    search.set_params(scoring=at(0.1)).fit(X, Y).set_params(scoring=at(0.1)).fit(X, Y)
+    for other in (at(0.9), make_scorer(lambda true, predicted: 0.1)):
+        with pytest.raises(ValueError, match="other scoring"):
+            search.set_params(scoring=other).fit(X, Y)
+
+
+@pytest.mark.parametrize("kernel", ["auto", RBF(np.full(5, 0.1))], ids=str)
+def test_running_out_of_time_before_or_after_a_search_does_not_change_it(kernel, tmp_path):
+    search = search_for(tmp_path / "search.db", estimator=LSSVR(kernel), max_time=1e-6)
+    with pytest.raises(TimeoutError):
+        search.fit(X, Y)
+    unbroken = history(search_for(None, estimator=LSSVR(kernel)).fit(X, Y))
+    for max_time in (None, 1e-6):
+        assert history(search.set_params(max_time=max_time).fit(X, Y)) == unbroken
 
 
 def test_a_second_writer_is_refused(tmp_path):

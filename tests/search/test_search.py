@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 from sklearn.linear_model import Ridge
+from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold
 
 from kernelopt import LSSVC, LSSVR, RVC, RVR, SVC, SVR, KernelSearchCV, minimize
@@ -126,6 +127,12 @@ def test_the_signal_block_gets_most_of_the_weight():
     )
 
 
+@pytest.mark.parametrize("dtype", ["Int64", "boolean", "category", object])
+def test_pandas_labels_come_back_as_they_were(dtype):
+    y = pd.Series(LABELS > 0 if dtype == "boolean" else LABELS).astype(dtype)
+    assert KernelSearchCV(SVC(), {}).fit(X, y).predict(X).dtype.kind == ("b" if dtype == "boolean" else "i")
+
+
 def test_only_integer_gives_whole_numbers():
     ints, floats, whole = (
         [
@@ -171,6 +178,9 @@ def test_a_plateau_stops_the_search_at_the_same_trial_at_any_n_jobs(capsys):
         ({"space": {"kernel__gama": [1]}}, (X, LABELS), "gama.*gamma"),
         ({"space": {"C": (10, 1)}}, (X, LABELS), "empty"),
         ({"space": {"C": []}}, (X, LABELS), "empty"),
+        ({"estimator": SVR(), "scoring": "accuracy"}, (X, TARGET), "is for classes"),
+        ({"scoring": f1_score}, (X, LABELS), "make_scorer"),
+        ({}, (X, pd.Series(["a", "b", None] * 20, dtype="string")), "missing labels"),
         ({"max_evals": 0}, (X, LABELS), "max_evals"),
         ({"cv": []}, (X, LABELS), "no splits"),
         ({"estimator": Ridge()}, (X, TARGET), "Give a space"),

@@ -3,10 +3,13 @@
 import os
 import signal
 import threading
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from sklearn.dummy import DummyRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from kernelopt import LSSVR, KernelSearchCV
 from kernelopt.runtime.interrupts import checkpoint
@@ -53,3 +56,15 @@ def test_ctrl_c_leaves_the_best_so_far():
     finally:
         signal.signal(signal.SIGINT, previous)
     assert search.stop_reason_ == "interrupt" and search.best_estimator_.kernel.gamma == 1
+
+
+def test_slow_preprocessing_is_not_paused_while_others_wait_for_its_fold():
+    def slowly(rows):
+        threading.Event().wait(0.15)
+        checkpoint()
+        return rows
+
+    pipeline = make_pipeline(FunctionTransformer(slowly), LSSVR())
+    search = KernelSearchCV(pipeline, optimizer="random", cv=2, max_evals=80, max_time=60, n_jobs=1)
+    with patch("kernelopt.search.fitting._MOST_PATIENCE", 0.01):
+        assert search.fit(X, Y).cv_results_["elapsed"].size == 80
