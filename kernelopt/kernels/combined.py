@@ -8,8 +8,9 @@ import numpy as np
 from kernelopt.kernels.base import Kernel
 from kernelopt.kernels.features import Features
 from kernelopt.kernels.pairs import Filler, Pairs
+from kernelopt.kernels.stationary import Stationary
 from kernelopt.runtime.checks import check_choice
-from kernelopt.space import Dimension, Simplex
+from kernelopt.space import Dimension, LogUniform, Simplex
 
 
 @dataclass(eq=False, repr=False)
@@ -149,7 +150,12 @@ class WeightedSum(Combination):
         return kernel
 
     def ranges(self, features: Features) -> dict[str, Dimension]:
-        return {"weights": Simplex(list(self.named_parts)), **super().ranges(features)}
+        ranges = super().ranges(features)
+        for name, part in self.named_parts.items():
+            # A very wide part is flat, and so switched off whatever its weight, which would then mean nothing.
+            if isinstance(part, Stationary) and isinstance(gamma := ranges.get(f"{name}__gamma"), LogUniform):
+                ranges[f"{name}__gamma"] = LogUniform(100 * gamma.low, gamma.high)
+        return {"weights": Simplex(list(self.named_parts)), **ranges}
 
     def _terms(self) -> list[tuple[Kernel, float]]:
         if not hasattr(self, "sizes_"):

@@ -84,9 +84,12 @@ class WidthProblem:
         ).sum(axis=0)
 
     def descend(
-        self, kernel: Any, C: float | None, n_steps: int, is_late: Callable[[], bool], tolerance: float = 1e-3
+        self, kernel: Any, C: float | None, n_steps: int, is_late: Callable[[], bool], shrink: bool = False
     ) -> Widths:
-        """The best of at most `n_steps` points of L-BFGS on logarithms, from `C` and the kernel's gamma or gammas."""
+        """The best of at most `n_steps` points of L-BFGS on logarithms, from `C` and the kernel's gamma or gammas.
+
+        `shrink` draws the widths towards their common size, by a heavy-tailed prior that fades as the rows grow.
+        """
         features, unit = Features(self.rows), 1 / float(self.weights.mean())
         kernel = kernel.with_params({"columns": None}).fitted(features)
         usual = np.array([kernel.usual_gamma(features)])
@@ -101,8 +104,15 @@ class WidthProblem:
             if len(seen) >= n_steps or is_late():
                 raise _Enough
             error, gradient = self._error_and_gradient(kernel, np.exp(logs[:-1]), float(np.exp(logs[-1])), *buffers)
-            seen.append((error, logs.copy()))
-            return np.log(error) * _STRIDE, gradient / error * _STRIDE
+            loss, gradient = np.log(error), gradient / error
+            if shrink:
+                offsets = logs[:-1] - np.log(usual)
+                offsets -= offsets.mean()
+                strength, sizes = 2 / len(self.rows), np.hypot(1, offsets)
+                loss += strength * sizes.sum()
+                gradient[:-1] += strength * (offsets / sizes - (offsets / sizes).mean())
+            seen.append((loss, logs.copy()))
+            return loss * _STRIDE, gradient * _STRIDE
 
         with suppress(_Enough, np.linalg.LinAlgError):
             minimize(
@@ -111,7 +121,7 @@ class WidthProblem:
                 jac=True,
                 method="L-BFGS-B",
                 bounds=bounds,
-                options={"ftol": 0, "gtol": tolerance * _STRIDE},
+                options={"ftol": 0, "gtol": 1e-3 * _STRIDE},
             )
         _, logs = min(seen, key=lambda point: point[0], default=(np.inf, start))
         gamma = np.exp(logs[:-1]).tolist()

@@ -21,7 +21,7 @@ from kernelopt.search.journal import Journal
 from kernelopt.search.spaces import Branch, derived_branch
 from kernelopt.space import Choice, LogUniform, Multiples
 
-_STEPS = {"one": 6, "trial": 8, "many": 8, "rbf": 7}  # gradient steps; nearly all the gain comes in the first ten
+_STEPS = {"one": 6, "trial": 8, "many": 14, "rbf": 10}  # gradient steps
 _TRIAL_ROWS = 700  # to fit the widths that are on trial
 _JUDGING_ROWS = 600  # held out, over as many folds as that takes
 _SHARE = 0.5  # of the evaluations or the seconds, at most, goes to the gradient steps
@@ -90,7 +90,7 @@ class _WidthFitter:
         def is_late() -> bool:
             return self._budget.seconds_left < (1 - _SHARE) * self._budget.max_time
 
-        return problem.descend(kernel, C, int(self._pace * _STEPS[stage]), is_late)
+        return problem.descend(kernel, C, int(self._pace * _STEPS[stage]), is_late, shrink=True)
 
     def _try_many_widths(self, problem: WidthProblem, one: Widths) -> tuple[Widths, bool]:
         """Widths fitted within folds, and whether they beat one width on the folds' other rows by a standard error.
