@@ -21,7 +21,7 @@ from kernelopt.search.journal import Journal
 from kernelopt.search.spaces import Branch, derived_branch
 from kernelopt.space import Choice, LogUniform, Multiples
 
-_STEPS = {"one": 6, "trial": 8, "many": 14, "rbf": 10}  # gradient steps
+_STEPS = {"one": 6, "trial": 8, "many": 14, "smooth": 10}  # gradient steps
 _TRIAL_ROWS = 700  # to fit the widths that are on trial
 _JUDGING_ROWS = 600  # held out, over as many folds as that takes
 _SHARE = 0.5  # of the evaluations or the seconds, at most, goes to the gradient steps
@@ -34,16 +34,21 @@ def auto_branches(
     fitter = _WidthFitter(route, training, budget, seed)
     fitted = journal.remember("widths", fitter.fit) if journal else fitter.fit()
     budget.used += fitted["n_steps"]
-    matern, rbf = Widths(**fitted["matern"]), Widths(**fitted["rbf"])
-    branches = [_branch(route, training, Matern(), matern), _branch(route, training, RBF(), rbf)]
+    matern, smooth = Widths(**fitted["matern"]), Widths(**fitted["smooth"])
+    branches = [_branch(route, training, Matern(), matern), _branch(route, training, _smooth_family(matern), smooth)]
     if isinstance(matern.gamma, list):
-        notes.append("A width per feature did better than one width on held-out rows, so the search used it.")
+        notes.append("A width per feature did better than one width on validation rows, so the search used it.")
         # A city-block distance adds up the features' differences, not their squares.
         return [
             *branches,
             _branch(route, training, Laplacian(), Widths(np.sqrt(np.divide(matern.gamma, 16)).tolist(), matern.C)),
         ]
     return [*branches, _branch(route, training, Laplacian(), Widths(None, matern.C))]
+
+
+def _smooth_family(widths: Widths) -> Stationary:
+    """With many fitted widths, the RBF can validate well and still swing wildly at the edge of the data."""
+    return Matern(nu=2.5) if isinstance(widths.gamma, list) else RBF()
 
 
 def _branch(route: ReuseFolds, training: TrainingSet, kernel: Stationary, widths: Widths) -> Branch:
@@ -79,12 +84,10 @@ class _WidthFitter:
             if is_better:
                 matern = self._descend(large, Matern(many.gamma), many.C, "many")
                 n_steps += matern.n_steps
-        # The RBF is smoother, and makes up for it by being narrower.
-        is_many = isinstance(matern.gamma, list)
-        rbf = self._descend(
-            large if is_many else small, RBF(np.multiply(matern.gamma, 2).tolist()), matern.C**0.75, "rbf"
-        )
-        return {"matern": asdict(matern), "rbf": asdict(rbf), "n_steps": n_steps + rbf.n_steps}
+        # A smoother kernel makes up for it by being narrower.
+        kernel = _smooth_family(matern).with_params({"gamma": np.multiply(matern.gamma, 2).tolist()})
+        smooth = self._descend(large if isinstance(matern.gamma, list) else small, kernel, matern.C**0.75, "smooth")
+        return {"matern": asdict(matern), "smooth": asdict(smooth), "n_steps": n_steps + smooth.n_steps}
 
     def _descend(self, problem: WidthProblem, kernel: Stationary, C: float | None, stage: str) -> Widths:
         def is_late() -> bool:
