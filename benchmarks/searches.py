@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
@@ -15,18 +16,11 @@ from benchmarks.timing import Result, fastest, race, report
 from kernelopt import LSSVC, LSSVR, RVC, RVR, SVC, SVR, KernelSearchCV
 
 LEARNERS = {"svm": (SVC, SVR), "lssvm": (LSSVC, LSSVR), "rvm": (RVC, RVR)}
-# None of these was used to tune the SVM or LS-SVM solver.
+# None of these was used to tune the SVM or LS-SVM solver. One search of the last takes a peer minutes.
 CASES = [
-    ("breast_cancer", 300), ("yacht", 308), ("vehicle", 846), ("airfoil", 1000), ("spambase", 3000), ("abalone", 3000),
+    ("breast_cancer", 300), ("yacht", 308), ("vehicle", 846), ("airfoil", 1000), ("spambase", 3000),
 ]  # fmt: skip
-RVM_CASES = [
-    ("energy", 500),
-    ("airfoil", 1000),
-    ("abalone", 3000),
-    ("breast_cancer", 500),
-    ("vehicle", 500),
-    ("banana", 1000),
-]
+RVM_CASES = [("energy", 500), ("airfoil", 1000), ("power_plant", 2000), ("breast_cancer", 569), ("banana", 500)]
 LOG_C = {"svm": (-1, 3), "lssvm": (-1, 4)}
 LOG_GAMMA = (-2, 1)  # times 1 / n_features
 
@@ -107,12 +101,12 @@ def himalaya(quick: bool) -> None:
                 cv=peers.FOLDS,
                 fit_intercept=True,
             )
-            return -float(model.fit(X, y).cv_scores_[0]) * peers.FOLDS.n_splits / len(y)  # it sums over a fold's rows
+            return -float(model.fit(X, y).cv_scores_[0])
 
         return min(Parallel(peers.CORES)(delayed(best)(gamma) for gamma in space["kernel__gamma"]))
 
     def results() -> Iterator[Result]:
-        for name, X, y in _cases([case for case in CASES if is_regression(case[0])], quick):
+        for name, X, y in _cases([("yacht", 308), ("airfoil", 1000), ("abalone", 2000)], quick):
             (space,) = grid("lssvm", X.shape[1])
             per_width(X[:50], y[:50], space)
             search = our_search(LSSVR(scale=False), space)
@@ -124,8 +118,7 @@ def himalaya(quick: bool) -> None:
 
 def pipeline(quick: bool) -> None:
     X, y = (np.concatenate(parts) for parts in zip(load("golub_train"), load("golub_test"), strict=True))
-    X = np.log10(np.clip(X, 100, 16000))
-    X = X[:, X.std(axis=0) > 0.05]  # genes that are constant within a fold only make the F test warn
+    X = scale(X)
     (space,) = grid("svm", 50)
     mine, theirs = (
         {f"svc__{key}": values for key, values in each.items()} for each in (space, peers.translated("svm", space))
@@ -140,7 +133,7 @@ def pipeline(quick: bool) -> None:
 
 def two_cores(quick: bool) -> None:
     def results() -> Iterator[Result]:
-        for name, n_rows in [("airfoil", 1000)] if quick else [("airfoil", 1000), ("spambase", 2000)]:
+        for name, n_rows in [("airfoil", 1000)] if quick else [("airfoil", 1000), ("spambase", 1500)]:
             X, y = standardised(name, n_rows)
             for family in LEARNERS:
                 space = grid(family, X.shape[1]) if family == "rvm" else scattered(family, X.shape[1])[:30]

@@ -49,7 +49,7 @@ def _contest(family: str, name: str, n_rows: int, predict: bool, quick: bool) ->
 
 
 def _contests(family: str, predict: bool, quick: bool) -> Iterator[Result]:
-    for name, n_rows in RVM_CASES if family == "rvm" else CASES:
+    for name, n_rows in [*RVM_CASES, ("vehicle", 400)] if family == "rvm" else [*CASES, ("abalone", 3000)]:
         if n_rows <= 500 or not quick:
             yield _contest(family, name, n_rows, predict, quick)
 

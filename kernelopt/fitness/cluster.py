@@ -57,9 +57,9 @@ class Cluster:
         while not completed.is_empty():
             if not completed.has_ready():
                 time.sleep(_POLL)
-                yield None
             for _, results in completed.next_batch(block=False):
                 yield from filter(None, map(collector.add, results))
+            yield None
 
     def close(self) -> None:
         self._client.cancel([*self._futures, self._route])

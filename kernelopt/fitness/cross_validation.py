@@ -43,7 +43,7 @@ def run_task(route: CloneAndFit, task: Task) -> Iterator[FoldResult]:
         started = clock()
         try:
             score, converged = next(scores)
-            if not np.isfinite(score).all():
+            if not math.isfinite(score if isinstance(score, float) else score.sum()):
                 raise ValueError(
                     f"The score on fold {task.fold} is {np.mean(score)}. A fold may lack a class or any weight: try fewer."
                 )

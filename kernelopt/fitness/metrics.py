@@ -61,8 +61,8 @@ def _averaged(name: str) -> Metric:
 # Each row's own score, which is also the score of a fold of that one row.
 BY_ROW: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "accuracy": lambda true, predicted: (true.reshape(len(true), -1) == predicted.reshape(len(true), -1)).all(axis=1),
-    "neg_mean_squared_error": lambda true, predicted: -(_errors(true, predicted) ** 2).mean(axis=1),
-    "neg_mean_absolute_error": lambda true, predicted: -abs(_errors(true, predicted)).mean(axis=1),
+    "neg_mean_squared_error": lambda true, predicted: -_mean(_errors(true, predicted).T ** 2, None),
+    "neg_mean_absolute_error": lambda true, predicted: -_mean(abs(_errors(true, predicted)).T, None),
 }
 OF_PREDICTIONS: dict[str, Metric] = {name: _averaged(name) for name in BY_ROW} | {
     "balanced_accuracy": _balanced_accuracy,

@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from kernelopt.runtime.compiling import clock
 
 Params = dict[str, Any]
 
@@ -37,6 +39,7 @@ class Outcome:
     seconds: float = 0.0
     converged: bool = True
     error: str | None = None
+    finished_at: float = field(default_factory=clock)
 
 
 def cause_of(error: Exception) -> str:

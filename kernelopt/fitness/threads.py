@@ -1,7 +1,6 @@
 """Run tasks on threads, so that the caller stays free to watch the clock and take Ctrl-C."""
 
 import atexit
-import queue
 import threading
 import weakref
 from collections import deque
@@ -43,7 +42,7 @@ class Threads:
     """`n_threads` tasks run at a time. A solve that outlasts `patience` seconds is paused until the others are done.
 
     A paused task keeps its matrices, so at most `capacity` tasks are ever under way. With `lockstep`, no task
-    starts until the caller has dealt with every outcome, so that a journal never lags behind the work.
+    starts until the caller has dealt with every outcome, so that no journal or callback lags behind the work.
     """
 
     def __init__(self, route: CloneAndFit, n_threads: int, capacity: int, patience: float, lockstep: bool) -> None:
@@ -55,27 +54,30 @@ class Threads:
         self._slow_chains: set[int] = set()  # found since the last solve that finished
         self._last_seconds = 0.0
         self._changed = threading.Condition()
-        self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._finished: deque[Any] = deque()
+        self._news = threading.Event()
         self._n_started, self._closed = 0, False
-        self._lockstep, self._n_untaken = lockstep, 0
+        self._lockstep, self._n_unfinished = lockstep, 0
 
     def outcomes(self, tasks: list[Task], collector: Collector) -> Iterator[tuple[int, Outcome] | None]:
+        n_left = self._n_unfinished = len({number for task in tasks for number in task.numbers})
         with self._changed:
             self._waiting.extend((task, collector) for task in tasks)
             self._wake()
-        n_left = len({number for task in tasks for number in task.numbers})
         while n_left:
-            try:
-                finished = self._finished.get(timeout=HEARTBEAT)
-            except queue.Empty:
-                self._pause_slow_jobs()
-                yield None
-                continue
-            if isinstance(finished, BaseException):
-                raise finished
-            n_left -= 1
-            yield finished
-            self._count_untaken(-1)
+            self._news.wait(HEARTBEAT)
+            self._news.clear()
+            for _ in range(len(self._finished)):
+                if isinstance(self._finished[0], BaseException):
+                    raise self._finished[0]
+                n_left -= 1
+                yield self._finished[0]
+                with self._changed:
+                    self._finished.popleft()
+                    if self._lockstep:
+                        self._changed.notify_all()
+            self._pause_slow_jobs()
+            yield None
 
     def close(self) -> None:
         with self._changed:
@@ -84,11 +86,13 @@ class Threads:
                 job.gate.cancel()
             self._changed.notify_all()
 
-    def _count_untaken(self, change: int) -> None:
-        if self._lockstep:
-            with self._changed:
-                self._n_untaken += change
-                self._changed.notify_all()
+    def _report(self, finished: tuple[int, Outcome] | BaseException) -> None:
+        """Waking the caller costs more than a small fit, so it hears of most outcomes at its next heartbeat."""
+        with self._changed:
+            self._finished.append(finished)
+            self._n_unfinished -= 1
+            if self._lockstep or not self._n_unfinished:
+                self._news.set()
 
     def _wake(self) -> None:
         while self._n_started < self._n_threads + len(self._paused):
@@ -121,7 +125,8 @@ class Threads:
                 if done and done in jobs:
                     jobs.remove(done)
             while not self._closed:
-                if self._n_untaken or len(self._running) >= self._n_threads or not (self._waiting or self._paused):
+                is_ahead = self._lockstep and self._finished
+                if is_ahead or len(self._running) >= self._n_threads or not (self._waiting or self._paused):
                     self._changed.wait()
                 elif self._waiting:
                     self._running.append(_Job(*self._waiting.popleft()))
@@ -141,9 +146,8 @@ class Threads:
                         job.since, job.n_done, self._last_seconds = clock(), job.n_done + 1, result.seconds
                         self._slow_chains = set()
                         if finished := job.collector.add(result):
-                            self._count_untaken(1)
-                            self._finished.put(finished)
+                            self._report(finished)
                         checkpoint()
                 except BaseException as error:  # such as KeyboardInterrupt from a scorer: the caller must not wait on
-                    self._finished.put(error)
+                    self._report(error)
                     return

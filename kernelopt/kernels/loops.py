@@ -1,4 +1,4 @@
-"""The compiled loops behind kernels: an exponential that vectorises, and city-block distances."""
+"""The compiled loops behind kernels: an exponential that vectorises, and the ingredients of distances."""
 
 import math
 from functools import cache
@@ -77,4 +77,17 @@ def city_block(rows: np.ndarray, basis_by_feature: np.ndarray, out: np.ndarray) 
             value, others = rows[i, feature], basis_by_feature[feature]
             for j in range(len(distances)):
                 distances[j] += abs(value - others[j])
+    return out
+
+
+@jit
+def centred_with_norms(points: np.ndarray, centre: np.ndarray, norm_factor: float, out: np.ndarray) -> np.ndarray:
+    """Rows of (x − centre, norm_factor·|x − centre|², 1)."""
+    n_features = len(centre)
+    for i in range(len(points)):
+        point, row, norm = points[i], out[i], 0.0
+        for j in range(n_features):
+            row[j] = point[j] - centre[j]
+            norm += row[j] * row[j]
+        row[n_features], row[n_features + 1] = norm_factor * norm, 1.0
     return out

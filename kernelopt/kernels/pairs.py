@@ -1,11 +1,13 @@
 """Distances and dot products between two sets of rows, computed in blocks and kept where memory allows."""
 
+import math
+import sys
 import threading
 from collections.abc import Callable
 
 import numpy as np
 
-from kernelopt.kernels.loops import city_block
+from kernelopt.kernels.loops import centred_with_norms, city_block
 from kernelopt.runtime.memory import Allowance, blocks
 
 Filler = Callable[[slice, np.ndarray], object]
@@ -29,19 +31,17 @@ def dot_products(rows: np.ndarray, basis: np.ndarray) -> Source:
 
 def squared_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
     """|x|² + |z|² − 2x·z as one matrix product. Equal rows get a value just below zero, which profiles clip."""
-    centre = basis.mean(axis=0) if len(basis) else 0.0
-    n_features = basis.shape[1]
-    shrink = 1 - 4 * np.sqrt(n_features + 2) * np.finfo(float).eps
+    centre, n_features = basis.mean(axis=0), basis.shape[1]
+    shrink = 1 - 4 * math.sqrt(n_features + 2) * sys.float_info.epsilon
 
-    def extended(points: np.ndarray, norm_column: int) -> np.ndarray:
-        centred, result = points - centre, np.empty((len(points), n_features + 2))
-        result[:, :n_features], result[:, n_features:] = centred, 1
-        result[:, norm_column] = shrink * np.vecdot(centred, centred)
-        return result
+    def extended(points: np.ndarray) -> np.ndarray:
+        points = np.require(points, float, "CW")  # any other layout would be compiled again
+        return centred_with_norms(points, centre, shrink, np.empty((len(points), n_features + 2)))
 
-    right = extended(basis, -1)
+    right = extended(basis)
     right[:, :n_features] *= -2
-    return lambda block, out: _products(extended(rows[block], -2), right, out)
+    right[:, -1], right[:, -2] = right[:, -2], 1
+    return lambda block, out: _products(extended(rows[block]), right, out)
 
 
 def city_block_distances(rows: np.ndarray, basis: np.ndarray) -> Source:

@@ -1,8 +1,10 @@
 """What the six learners share: parameters, preparing rows, fitting along a path of C, and predicting in blocks."""
 
 import inspect
+import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -18,7 +20,10 @@ from kernelopt.learners.expansion import Expansion
 from kernelopt.learners.training import Query, Scaling, TrainingSet, checked_weights, dense
 from kernelopt.runtime.checks import check_choice, check_count, check_number
 from kernelopt.runtime.memory import Allowance, fits_in_memory, memory_budget
+from kernelopt.runtime.threads import one_blas_thread
 from kernelopt.space import Dimension, LogUniform
+
+_THREADS_FROM = 700  # rows
 
 Solution = dict[str, Any]
 """A solver's fitted attributes: `expansion_` over the whole basis, `converged_`, and any of the learner's own."""
@@ -53,8 +58,10 @@ class KernelMachine(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to X of shape (n_samples, n_features). A weight of 2 counts a row twice, and 0 leaves it out."""
         training = self.prepare(X, y, sample_weight)
-        (model,) = self.fit_path(training)
-        model.finish(training)
+        # On a small problem, NumPy's and SciPy's pools of BLAS threads only get in each other's way.
+        with one_blas_thread() if len(training.indices) < _THREADS_FROM else nullcontext():
+            (model,) = self.fit_path(training)
+            model.finish(training)
         self.__dict__ = model.__dict__ | {name: value for name, value in vars(self).items() if name.startswith("_")}
         if not self.converged_:
             remedy = "Scale the features, or choose a smaller C or gamma."
@@ -98,7 +105,7 @@ class KernelMachine(BaseEstimator):
             with np.errstate(over="ignore", invalid="ignore"):
                 model._adopt(next(solutions))
             expansion = model.expansion_
-            if not np.isfinite(expansion.coefficients.sum() + expansion.intercepts.sum()):
+            if not math.isfinite(expansion.coefficients.sum() + sum(expansion.intercepts.tolist())):
                 raise ValueError(
                     f"The fit overflowed with {kernel!r}. Scale the features, or lower gamma, degree or C."
                 )
@@ -231,15 +238,14 @@ class KernelMachine(BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. `kernel__name` replaces the kernel by a changed copy, so a shared kernel stays as it was."""
-        of_kernel = {}
+        known, of_kernel = _parameter_names(type(self).__init__), {}
         for name, value in params.items():
             if name.startswith("kernel__"):
                 of_kernel[name.removeprefix("kernel__")] = value
-            else:
-                check_choice(
-                    f"{type(self).__name__} parameter", name, [*_parameter_names(type(self).__init__), "kernel__..."]
-                )
+            elif name in known:
                 setattr(self, name, value)
+            else:
+                check_choice(f"{type(self).__name__} parameter", name, [*known, "kernel__..."])
         if of_kernel:
             self.kernel = as_kernel(self.kernel).with_params(of_kernel)
         return self
@@ -247,7 +253,7 @@ class KernelMachine(BaseEstimator):
     def with_params(self, params: dict[str, Any]) -> Self:
         """An unfitted copy with other parameters, a hundred times quicker than `clone`."""
         copy = object.__new__(type(self))
-        copy.__dict__.update({name: vars(self)[name] for name in _parameter_names(type(self).__init__)})
+        copy.__dict__.update({name: self.__dict__[name] for name in _parameter_names(type(self).__init__)})
         return copy.set_params(**params)
 
     def __sklearn_tags__(self) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 def check_number(
     name: str, value: Any, *, above: float = -math.inf, at_least: float = -math.inf, at_most: float = math.inf
 ) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, float | Real) or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, not {value!r}.")
     if float(value) <= above:
         raise ValueError(f"{name} must be above {above}, not {value!r}.")
@@ -25,5 +25,5 @@ def check_count(name: str, value: Any, at_least: int = 1) -> None:
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
-    if value not in list(choices):
+    if value not in tuple(choices):
         raise ValueError(f"Unknown {name} {value!r}. Choose from: {', '.join(map(repr, choices))}.")

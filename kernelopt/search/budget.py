@@ -31,10 +31,9 @@ class Budget:
     def seconds_left(self) -> float:
         return self.max_time - (clock() - self._start)
 
-    @property
-    def elapsed(self) -> float:
-        """Seconds of searching, with those before a resume."""
-        return clock() - self._start + self._earlier
+    def elapsed_at(self, moment: float) -> float:
+        """Seconds of searching by that reading of the clock, with those before a resume."""
+        return moment - self._start + self._earlier
 
     def resume_at(self, elapsed: float) -> None:
         self._earlier = max(self._earlier, elapsed)

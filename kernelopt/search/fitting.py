@@ -177,7 +177,7 @@ class SearchRun:
             n_threads,
             int(np.clip(capacity, 1, n_threads + _MOST_TASKS_UNDER_WAY)),
             patience,
-            lockstep=self._journal is not None,
+            lockstep=bool(self._journal or settings.callbacks),
         )
 
     def _note_what_happened(self) -> None:

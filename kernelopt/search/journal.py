@@ -104,7 +104,8 @@ class Journal:
         self._add("setting", {name: value for name, value in prints.items() if ("setting", name) not in self._entries})
 
     def write(self, trial: Trial) -> None:
-        entry = vars(trial.outcome) | {"scores": trial.outcome.scores.tolist(), "elapsed": trial.elapsed}
+        entry = {name: getattr(trial.outcome, name) for name in ("seconds", "converged", "error")}
+        entry |= {"scores": trial.outcome.scores.tolist(), "elapsed": trial.elapsed}
         self._add("trial", {str(trial.number): {"params": describe(trial.params), **entry}})
         with self._explained(), self._database:
             self._database.execute("BEGIN")

@@ -142,11 +142,11 @@ class Loop:
         for finished in self._objective.evaluate(chains):
             if finished and finished[0] in self._pending and not self._pending[finished[0]].outcome:
                 trial = self._pending[finished[0]]
-                trial.record(finished[1], self._budget.elapsed)
+                trial.record(finished[1], self._budget.elapsed_at(finished[1].finished_at))
                 if self._journal:
                     self._journal.write(trial)
                 self._release()
-            if self._pending:
+            if self._pending and not finished:  # everything that has finished is recorded first
                 self._check_clock()
 
     def _check_clock(self) -> None:

@@ -17,6 +17,11 @@ def _routine(library: str, name: str, n_arguments: int) -> Callable[..., None]:
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(address)
 
 
+@cache
+def _integer(value: int) -> object:
+    return ctypes.byref(ctypes.c_int(value))
+
+
 def call(library: str, name: str, like: np.ndarray, *arguments: object) -> None:
     """Call the routine of `like`'s precision, with every argument by reference as Fortran wants."""
     prefix, real = ("s", ctypes.c_float) if like.dtype == np.float32 else ("d", ctypes.c_double)
@@ -25,7 +30,7 @@ def call(library: str, name: str, like: np.ndarray, *arguments: object) -> None:
         if isinstance(argument, np.ndarray):
             pointers.append(argument.ctypes.data)
         elif isinstance(argument, int):
-            pointers.append(ctypes.byref(ctypes.c_int(argument)))
+            pointers.append(_integer(argument))
         elif isinstance(argument, float):
             pointers.append(ctypes.byref(real(argument)))
         else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kernelopt.runtime.interrupts import checkpoint
 from kernelopt.runtime.memory import scratch
-from kernelopt.solvers.smo_loops import LOWER, RIDGE, UPPER, F, U, advance, extremes, refresh
+from kernelopt.solvers.smo_loops import LOWER, RIDGE, UPPER, F, U, advance, extremes, refresh, snap_to_bounds
 from kernelopt.solvers.smo_newton import free_variables, newton_step
 
 TOLERANCE = 1e-3  # on the largest violation of optimality, as in LIBSVM
@@ -100,16 +100,14 @@ class Duals:
         """Continue from the present solution, which must lie in the box. False if the steps ran out first."""
         state = self.state
         state[LOWER], state[UPPER], state[RIDGE] = lower, upper, ridge
-        if state[U].any():  # a rescaled variable misses its bound by rounding
-            bound = np.where(state[U] > 0, upper, lower)
-            np.copyto(state[U], bound, where=abs(state[U] - bound) < 1e-12 * abs(state[U]))
+        snap_to_bounds(state)
         steps_left = 4_000_000 + 1000 * self.sizes
         if isinstance(gram, np.ndarray):
             self._solve_in_memory(gram, steps_left, epsilon, tolerance)
         else:
             for problem in range(len(self.layouts)):
                 self._solve_by_parts(gram, problem, steps_left[problem : problem + 1], epsilon, tolerance)
-        return bool((self._outcomes[:, 1] < 1.5 * tolerance).all())
+        return bool(self._outcomes[:, 1].max() < 1.5 * tolerance)
 
     def _solve_in_memory(self, gram: np.ndarray, steps_left: np.ndarray, epsilon: float, tolerance: float) -> None:
         """Alternate spells of SMO with Newton steps. Most problems end in the first spell."""
@@ -117,7 +115,7 @@ class Duals:
         store = scratch("gathered rows", (largest * largest,), np.float32)  # only the pages in use take memory
         store[:largest] = 0
         spells, granted = np.minimum(steps_left, 3000 + 4 * self.sizes), steps_left.copy()
-        while spells.any():
+        while True:
             steps_left -= spells
             problem = 0
             while problem < len(self.layouts):
@@ -127,7 +125,11 @@ class Duals:
                     float(epsilon), float(tolerance), _WORK_PER_CALL,
                 )  # fmt: skip
             steps_left += spells
+            if self._outcomes[:, 1].max() < tolerance:
+                return
             unfinished = (spells == 0) & (steps_left > 0) & (self._outcomes[:, 1] >= tolerance)
+            if not unfinished.any():
+                return
             spells[:] = 0
             for problem in np.flatnonzero(unfinished).tolist():
                 n_steps = self._take_newton_step(gram, problem, epsilon, granted[problem] - steps_left[problem])

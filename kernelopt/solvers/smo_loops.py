@@ -26,6 +26,15 @@ def _offsets(u: float, lower: float, upper: float, epsilon: float) -> tuple[floa
 
 
 @jit
+def snap_to_bounds(state: np.ndarray) -> None:
+    """A variable that was rescaled along with its bound misses it by rounding."""
+    for t in range(state.shape[1]):
+        bound = state[UPPER, t] if state[U, t] > 0 else state[LOWER, t]
+        if abs(state[U, t] - bound) < 1e-12 * abs(state[U, t]):
+            state[U, t] = bound
+
+
+@jit
 def extremes(state: np.ndarray, start: int, stop: int, epsilon: float) -> tuple[float, float, float]:
     """The largest gain from raising a variable, the least cost of lowering one, and the intercept."""
     high, low, total, n_free = -np.inf, np.inf, 0.0, 0
