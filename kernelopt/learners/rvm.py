@@ -123,10 +123,18 @@ class RVC(_RVM, Classifier):
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable label of each row."""
-        if len(getattr(self, "classes_", ())) != 2:
-            return super().predict(X)
-        # Moderation keeps the sign, so two classes can do without its cost.
-        return self.classes_[self._map_rows(X, lambda values, _: (self._outputs(values)[:, 0] > 0) * 1)]
+        numbers = self._map_rows(X, self._class_numbers)
+        return self.classes_[numbers]
+
+    def _class_numbers(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Moderation keeps the signs, so its cost is paid only where they do not name one class."""
+        is_claimed = self._outputs(values) > 0
+        if len(self.classes_) == 2:
+            return is_claimed[:, 0].astype(int)
+        numbers, is_unclear = is_claimed.argmax(axis=1), np.count_nonzero(is_claimed, axis=1) != 1
+        if is_unclear.any():
+            numbers[is_unclear] = self._decide(values[is_unclear], rows[is_unclear]).argmax(axis=1)
+        return numbers
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities of shape (n_samples, n_classes), in the order of `classes_`."""
