@@ -45,7 +45,7 @@ def run_task(route: CloneAndFit, task: Task) -> Iterator[FoldResult]:
             score, converged = next(scores)
             if not math.isfinite(score if isinstance(score, float) else score.sum()):
                 raise ValueError(
-                    f"The score on fold {task.fold} is {np.mean(score)}. A fold may lack a class or any weight: try fewer."
+                    f"The score on fold {task.fold} is {np.mean(score)}. If it lacks a class, use fewer folds."
                 )
             yield FoldResult(number, task.fold, score, clock() - started, converged)
         except Exception as error:

@@ -29,7 +29,7 @@ class Scoring:
             )
             scoring = getattr(final_step(estimator), "default_scoring", None) or usual
         if not callable(scoring):
-            check_choice("scoring", scoring, sorted({*get_scorer_names(), *OF_PREDICTIONS}))
+            check_choice("scoring", scoring, sorted({*get_scorer_names(), *OF_PREDICTIONS, *OF_PROBABILITIES}))
         elif list(inspect.signature(scoring).parameters)[:1] == ["y_true"]:
             raise ValueError(
                 "scoring is a metric, not a scorer. Wrap it in sklearn.metrics.make_scorer, or give its name."

@@ -13,6 +13,7 @@ from kernelopt.solvers.smo_newton import free_variables, newton_step
 
 TOLERANCE = 1e-3  # on the largest violation of optimality, as in LIBSVM
 _WORK_PER_CALL = 10**9  # about a third of a second, after which Python can take a signal
+_MOST_CANCELLATION = 1e6  # terms this large, in single precision, leave the margins uncertain by several percent
 _WORKING_SET = 1024
 _MOST_FREE = 2000  # variables in a Newton step, which cannot be interrupted
 
@@ -97,13 +98,16 @@ class Duals:
         ridge: np.ndarray | float = 0.0,
         tolerance: float = TOLERANCE,
     ) -> bool:
-        """Continue from the present solution, which must lie in the box. False if the steps ran out first."""
+        """Continue from the present solution, which must lie in the box. False if steps or digits ran out."""
         state = self.state
         state[LOWER], state[UPPER], state[RIDGE] = lower, upper, ridge
         snap_to_bounds(state)
         steps_left = 4_000_000 + 1000 * self.sizes
         if isinstance(gram, np.ndarray):
             self._solve_in_memory(gram, steps_left, epsilon, tolerance)
+            terms = state[U] * gram.diagonal()[self.rows]
+            if terms @ terms > _MOST_CANCELLATION**2 * len(self.sizes):
+                return False
         else:
             for problem in range(len(self.layouts)):
                 self._solve_by_parts(gram, problem, steps_left[problem : problem + 1], epsilon, tolerance)
