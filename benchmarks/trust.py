@@ -28,7 +28,7 @@ def _tuned(learner: Any, X: np.ndarray, y: np.ndarray, **settings: Any) -> Kerne
 
 
 def robust(quick: bool) -> None:
-    functions = ["hampel"] if quick else [None, "hampel", "huber", "logistic", "myriad"]
+    functions = [None, "hampel"]
     ratios = {}
     for name in REGRESSION:
         ((X, X_test, y, y_test),) = _splits(name, 400 if quick else 1000, 1)

@@ -35,7 +35,7 @@ def squared_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
     shrink = 1 - 4 * math.sqrt(n_features + 2) * sys.float_info.epsilon
 
     def extended(points: np.ndarray) -> np.ndarray:
-        points = np.require(points, float, "CW")  # any other layout would be compiled again
+        points = np.require(points, float, ["C", "W"])  # any other layout would be compiled again
         return centred_with_norms(points, centre, shrink, np.empty((len(points), n_features + 2)))
 
     right = extended(basis)
