@@ -3,7 +3,7 @@
 import argparse
 import warnings
 
-from benchmarks import forecasts, large, optimizers, overheads, searches, single, trust, tuning
+from benchmarks import forecasts, large, limits, optimizers, overheads, searches, single, trust, tuning
 
 _IN_QUICK_MODE = [
     searches.svm_grid, searches.svm_scattered, searches.lssvm_grid, searches.himalaya, searches.lssvm_scattered,
@@ -12,7 +12,7 @@ _IN_QUICK_MODE = [
 ]  # fmt: skip
 _OTHERS = [
     tuning.auto_kernel, trust.robust, trust.intervals, trust.probabilities, large.hundred_thousand_rows,
-    large.exact_memory, large.landmarks,
+    large.exact_memory, large.landmarks, limits.inner_loops,
 ]  # fmt: skip
 BENCHMARKS = {run.__name__: run for run in _IN_QUICK_MODE + _OTHERS} | {
     "optimizers": optimizers.main,

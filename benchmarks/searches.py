@@ -20,7 +20,8 @@ LEARNERS = {"svm": (SVC, SVR), "lssvm": (LSSVC, LSSVR), "rvm": (RVC, RVR)}
 CASES = [
     ("breast_cancer", 300), ("yacht", 308), ("vehicle", 846), ("airfoil", 1000), ("spambase", 3000),
 ]  # fmt: skip
-RVM_CASES = [("energy", 500), ("airfoil", 1000), ("power_plant", 2000), ("breast_cancer", 569), ("banana", 500)]
+LSSVM_CASES = [*CASES[:-1], ("spambase", 2000)]
+RVM_CASES = [("energy", 500), ("airfoil", 1000), ("power_plant", 2000), ("banana", 500), ("phoneme", 500)]
 LOG_C = {"svm": (-1, 3), "lssvm": (-1, 4)}
 LOG_GAMMA = (-2, 1)  # times 1 / n_features
 
@@ -75,11 +76,11 @@ def svm_scattered(quick: bool) -> None:
 
 
 def lssvm_grid(quick: bool) -> None:
-    report("LS-SVM, 10 × 10 grid", _against_grid_search("lssvm", grid, CASES, quick))
+    report("LS-SVM, 10 × 10 grid", _against_grid_search("lssvm", grid, LSSVM_CASES, quick))
 
 
 def lssvm_scattered(quick: bool) -> None:
-    report("LS-SVM, 100 scattered candidates", _against_grid_search("lssvm", scattered, CASES, quick))
+    report("LS-SVM, 100 scattered candidates", _against_grid_search("lssvm", scattered, LSSVM_CASES, quick))
 
 
 def rvm_width(quick: bool) -> None:

@@ -120,8 +120,13 @@ class SearchRun:
         route = self.route
         if not isinstance(route, ReuseFolds) or any(map(route.is_preparation, self._names)):
             return None
-        training = route.prepare_all({})[1]
-        route.learner.check_memory(len(training.indices) if self._settings.refit else len(route.splits[0][0]))
+        train = route.splits[0][0]
+        if route.has_preprocessing and self._settings.space is not None:
+            # With no ranges to derive, a fold serves as well, and its preprocessing is needed anyway.
+            training = route.fold(0, {}, route.preparation_of({})).training
+        else:
+            training = route.prepare_all({})[1]
+        route.learner.check_memory(len(route.rows.y) if self._settings.refit else len(train))
         return training
 
     def _identity(self, groups: Any, optimizer: Any) -> dict[str, Any]:
