@@ -88,7 +88,9 @@ class ReuseFolds(CloneAndFit):
 
     def _empty_caches(self) -> None:
         budget = memory_budget()
-        self._for_distances, self._for_folds = Allowance(min(_DISTANCE_BYTES, budget // 8)), Allowance(budget // 8)
+        is_large = self.learner.n_landmarks is None and 8 * len(self.splits[0][0]) ** 2 > _DISTANCE_BYTES
+        self._for_distances = Allowance(0 if is_large else min(_DISTANCE_BYTES, budget // 8))
+        self._for_folds = Allowance(budget // 8)
         self._folds: dict[Hashable, Fold] = {}
         self._locks: dict[int, threading.Lock] = {}
 

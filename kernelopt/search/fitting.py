@@ -32,6 +32,7 @@ from kernelopt.space import Hints, Space
 
 _THREADS_FROM = 400  # rows; below this a solve is so short that threads only queue for the GIL
 _MOST_TASKS_UNDER_WAY = 64
+_PAUSED_BYTES = 2**29
 _MOST_PATIENCE = 2.0  # seconds before a solve counts as slow
 
 
@@ -168,10 +169,13 @@ class SearchRun:
 
             return Cluster(route, client)
         n_rows, n_jobs = len(route.splits[0][0]), settings.n_jobs if settings.n_jobs is not None else n_jobs
-        capacity = _MOST_TASKS_UNDER_WAY
+        capacity = n_spare = _MOST_TASKS_UNDER_WAY
         if isinstance(route, ReuseFolds):
             # A quarter of the budget is for the caches, and the validation rows add a quarter to a fit.
-            capacity = int(0.75 * memory_budget() / (1.25 * route.learner.memory_needed(n_rows)))
+            task_bytes = 1.25 * route.learner.memory_needed(n_rows)
+            capacity = int(0.75 * memory_budget() / task_bytes)
+            if settings.max_time is None:  # then pausing only serves a Ctrl-C, which is not worth gigabytes
+                n_spare = min(n_spare, int(_PAUSED_BYTES / task_bytes))
         if n_jobs is None:
             n_threads = n_cores if isinstance(route, ReuseFolds) and n_rows >= _THREADS_FROM else 1
         else:
@@ -180,7 +184,7 @@ class SearchRun:
         return Threads(
             route,
             n_threads,
-            int(np.clip(capacity, 1, n_threads + _MOST_TASKS_UNDER_WAY)),
+            int(np.clip(capacity, 1, n_threads + n_spare)),
             patience,
             lockstep=bool(self._journal or settings.callbacks),
         )
