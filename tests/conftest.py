@@ -6,9 +6,6 @@ import matplotlib
 import pandas as pd
 import pytest
 from hypothesis import settings
-from sklearn.datasets import make_friedman1
-
-from kernelopt import LSSVR, RVC, RVR, SVR
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -36,16 +33,3 @@ def dataset(data_folder):
 @pytest.fixture(scope="session")
 def oracle(data_folder):
     return json.loads((data_folder / "oracles" / "lssvmlab.json").read_text())
-
-
-def pytest_sessionstart(session):
-    """Fill numba's cache before any worker starts.
-
-    Processes that compile at the same moment can end up with code that rounds differently, and some tests compare
-    results between processes to the last digit.
-    """
-    if not hasattr(session.config, "workerinput"):
-        X, y = make_friedman1(600, 5, noise=1, random_state=0)
-        for model in (SVR(C=1e4), SVR("matern"), LSSVR(), LSSVR("laplacian"), RVR()):
-            model.fit(X, y).predict(X)
-        RVC().fit(X, y > 14).predict_proba(X)

@@ -8,8 +8,16 @@ from typing import Any
 import numba
 from numba.core import event
 
-# Reordering sums lets loops vectorise. Infinities and NaN keep their meaning, which the solvers rely on.
-_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # Reordering sums lets loops vectorise. Infinities and NaN keep their meaning, which the solvers rely on.
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    # A callee that is not inlined exists twice, with its sums in different orders, and the run that compiles
+    # would use the other copy than later runs do.
+    "forceinline": True,
+}
 
 
 def jit(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -17,11 +25,10 @@ def jit(function: Callable[..., Any]) -> Callable[..., Any]:
 
     The disk cache does not notice a change in another file, so a compiled function calls only those in its own.
     """
-    options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return numba.njit(cache=True, **options)(function)
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no folder is writable
-        return numba.njit(**options)(function)
+        return numba.njit(**_OPTIONS)(function)
 
 
 class _CompileWatch(event.Listener):
