@@ -5,66 +5,60 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+from scipy.special import exprel
 
 from kernelopt.runtime.compiling import jit
 
-# exp(-40) is zero for every purpose here, and its square is still a normal float32. Subnormals are very slow.
-_LARGEST_EXPONENT = 40.0
+_LN_2 = math.log(2)
+# 2⁻⁵⁷ is zero for every purpose here, and its square is still a normal float32. Subnormals are very slow.
+_MOST_HALVINGS = 57.0
+_WHOLE_NUMBERS = 1.5 * 2**52  # adding this moves a whole number into the lowest bits of a float64
 
 
 @cache
-def _constants(real: type, factor: tuple[float, ...] | None) -> list[tuple[float, ...]]:
-    n_terms = 8 if real is np.float32 else 12  # Taylor terms for 8 and 14 digits on ±ln(2)/2
-    series = [1 / math.factorial(k) for k in reversed(range(n_terms))]
-    constants = (0, _LARGEST_EXPONENT, 1 / math.log(2), math.log(2))
-    return [tuple(map(real, numbers)) for numbers in (factor or (1, 0, 0), series, constants)]
+def _constants(real: type) -> tuple[tuple[float, ...], float, float]:
+    """A polynomial that is 2⁻ʳ on ±½ to the precision of `real`, highest power first, and the bounds of the exponent."""
+    degree = 5 if real is np.float32 else 9
+    slope = Chebyshev.interpolate(lambda r: -_LN_2 * exprel(-_LN_2 * r), degree, (-0.5, 0.5))  # (2⁻ʳ − 1) / r
+    return tuple(map(real, [*slope.convert(kind=Polynomial).coef[::-1], 1])), real(0), real(_MOST_HALVINGS)
 
 
 @jit
-def _exp_of_minus(s: float, series: tuple[float, ...], log2_e: float, ln_2: float) -> float:
-    halvings = np.rint(s * log2_e)
-    rest = halvings * ln_2 - s
-    # Four terms at a time (Estrin's scheme): in Horner's, every multiplication would wait for the one before.
-    square = rest * rest
-    value = (series[0] * rest + series[1]) * square + (series[2] * rest + series[3])
-    for k in range(4, len(series), 4):
-        cubic = (series[k] * rest + series[k + 1]) * square + (series[k + 2] * rest + series[k + 3])
-        value = value * (square * square) + cubic
-    return value * np.int32((127 - np.int32(halvings)) << 23).view(np.float32)
+def _profile(scaled: float, factor: tuple[float, float, float] | None, constants: Any) -> float:
+    series, zero, most = constants
+    s = min(max(scaled, zero), most) if factor is None else min(np.sqrt(max(scaled, zero)), most)
+    halvings = np.rint(s)
+    rest = s - halvings
+    # Even and odd powers go side by side: in Horner's scheme, every multiplication would wait for the one before.
+    square, even, odd = rest * rest, series[0], series[1]
+    for k in range(2, len(series) - 1, 2):
+        even, odd = even * square + series[k], odd * square + series[k + 1]
+    value = even * square + (odd * rest + series[-1])
+    if isinstance(scaled, np.float32):  # the halvings come straight off the exponent's bits
+        value = np.int32(np.float32(value).view(np.int32) - (np.int32(halvings) << 23)).view(np.float32)
+    else:
+        shifted = np.float64(halvings + _WHOLE_NUMBERS).view(np.int64) << 52
+        value = np.int64(np.float64(value).view(np.int64) - shifted).view(np.float64)
+    return value if factor is None else value * (factor[0] + s * (factor[1] + s * factor[2]))
 
 
 @jit
-def _decay(
-    values: np.ndarray,
-    out: np.ndarray,
-    rate: float,
-    root: bool,
-    factor: tuple[float, float, float],
-    series: tuple[float, ...],
-    constants: tuple[float, float, float, float],
-) -> None:
-    zero, largest, log2_e, ln_2 = constants
-    # Going through a small buffer lets the loops vectorise even when `out` is `values`.
-    chunk = np.empty(1024, values.dtype)
-    for start in range(0, len(values), len(chunk)):
-        source, target = values[start : start + len(chunk)], out[start : start + len(chunk)]
-        if root:
-            for i in range(len(source)):
-                chunk[i] = min(np.sqrt(max(source[i] * rate, zero)), largest)
-            for i in range(len(source)):
-                s = chunk[i]
-                target[i] = (factor[0] + s * (factor[1] + s * factor[2])) * _exp_of_minus(s, series, log2_e, ln_2)
-        else:
-            for i in range(len(source)):
-                chunk[i] = min(max(source[i] * rate, zero), largest)
-            for i in range(len(source)):
-                target[i] = _exp_of_minus(chunk[i], series, log2_e, ln_2)
+def _decay(values: np.ndarray, out: np.ndarray, rate: float, factor: Any, constants: Any) -> None:
+    if values.ctypes.data == out.ctypes.data:  # a loop over two arrays vectorises only where they do not overlap
+        for i in range(len(out)):
+            out[i] = _profile(out[i] * rate, factor, constants)
+    else:
+        for i in range(len(out)):
+            out[i] = _profile(values[i] * rate, factor, constants)
 
 
 def decay(values: np.ndarray, out: np.ndarray, rate: float, factor: tuple[float, float, float] | None = None) -> None:
     """Write exp(−rate·v) for each v or, given `factor`, (f₀ + f₁s + f₂s²)·exp(−s) with s = √(rate·v)."""
     real: Any = values.dtype.type
-    _decay(values.reshape(-1), out.reshape(-1), real(min(rate, 1e38)), factor is not None, *_constants(real, factor))
+    in_halvings = factor and tuple(real(term * _LN_2**power) for power, term in enumerate(factor))
+    rate = min(rate / (_LN_2**2 if factor else _LN_2), 1e38)
+    _decay(values.reshape(-1), out.reshape(-1), real(rate), in_halvings, _constants(real))
 
 
 @jit
