@@ -13,8 +13,12 @@ X, X_test, y, y_test = train_test_split(X, y, stratify=y, random_state=0)
 
 kernel = WeightedSum([("poly", Polynomial()), ("rbf", RBF()), ("sigmoid", Sigmoid())])
 search = KernelSearchCV(SVC(kernel=kernel), optimizer=GA(population_size=30), random_state=0).fit(X, y)
+for name, weight in search.best_estimator_.kernel.named_weights.items():
+    print(f"{f'weight of {name}':24}{weight:.2f}")
 for name, value in search.best_params_.items():
-    print(f"{name:24}{value}")
+    if name != "kernel__weights":
+        print(f"{name:24}{value:.3g}")
 print(f"accuracy on held-out rows: {search.score(X_test, y_test):.3f}")
 
 plot_kernel_weights(search).figure.savefig("evolve_kernel_weights.png")
+print("The weights are drawn in evolve_kernel_weights.png.")
