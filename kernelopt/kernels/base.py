@@ -103,8 +103,10 @@ class Kernel:
             fill(block, values)
             return function(values, pairs.rows[block])
 
-        n_columns = max(len(pairs.basis), 64)
-        parts = blocks(len(pairs.rows), n_columns, n_columns * max(2**17 // n_columns, 64))
+        # A block stays in the cache, with a copy of its rows, unless it needs more rows to repay a pass over the basis.
+        n_basis, n_features = pairs.basis.shape
+        n_rows = max(2**17 // max(n_basis + n_features, 64), 64, min(n_basis, n_features, 512))
+        parts = blocks(len(pairs.rows), 1, n_rows)
         return np.concatenate(map_in_threads(on_block, parts, worthwhile=len(parts) > 3))
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:

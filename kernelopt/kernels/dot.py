@@ -6,7 +6,9 @@ import numpy as np
 
 from kernelopt.kernels.base import Kernel
 from kernelopt.kernels.features import Features
-from kernelopt.kernels.pairs import Filler, Pairs, dot_products
+from kernelopt.kernels.loops import tanh
+from kernelopt.kernels.metrics import dot_products
+from kernelopt.kernels.pairs import Filler, Pairs
 from kernelopt.runtime.checks import check_count, check_number
 from kernelopt.space import Dimension, Integer, LogUniform, Uniform
 
@@ -104,4 +106,4 @@ class Sigmoid(_Affine):
 
     def profile(self, products: np.ndarray) -> None:
         super().profile(products)
-        np.tanh(products, out=products)
+        tanh(products)

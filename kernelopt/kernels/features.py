@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelopt.kernels.pairs import Metric, Pairs
+from kernelopt.kernels.metrics import Metric
 
 
 @dataclass(eq=False)
@@ -70,8 +70,7 @@ class Features:
     def neighbour_distance(self, metric: Metric) -> float:
         """The typical distance from a row to the nearest row that differs from it; infinite if all are equal."""
         n_rows = len(self.rows)
-        pairs = Pairs(self.rows[:: -(-n_rows // 64)], self.rows[:: -(-n_rows // 4000)])
-        distances = np.empty(pairs.shape)
-        metric(pairs.rows, pairs.basis)(slice(None), distances)
+        some, others = self.rows[:: -(-n_rows // 64)], self.rows[:: -(-n_rows // 4000)]
+        distances = metric(some, others)(slice(None), np.empty((len(some), len(others))))
         distances[distances <= 1e-12 * abs(distances).max()] = np.inf
         return float(np.median(distances.min(axis=1)))

@@ -62,6 +62,21 @@ def decay(values: np.ndarray, out: np.ndarray, rate: float, factor: tuple[float,
 
 
 @jit
+def _tanh(values: np.ndarray, constants: Any) -> None:
+    for i in range(len(values)):
+        fall = _profile(abs(values[i]) * (2 / _LN_2), None, constants)
+        values[i] = np.copysign((1 - fall) / (1 + fall), values[i])
+
+
+def tanh(values: np.ndarray) -> None:
+    """In place. NumPy's is quick in single precision, but ten times slower than this in double."""
+    if values.dtype == np.float32:
+        np.tanh(values, out=values)
+    else:
+        _tanh(values.reshape(-1), _constants(np.float64))
+
+
+@jit
 def city_block(rows: np.ndarray, basis_by_feature: np.ndarray, out: np.ndarray) -> np.ndarray:
     for i in range(len(rows)):
         distances = out[i]

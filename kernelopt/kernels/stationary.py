@@ -8,7 +8,8 @@ import numpy as np
 from kernelopt.kernels.base import Kernel
 from kernelopt.kernels.features import Features
 from kernelopt.kernels.loops import decay
-from kernelopt.kernels.pairs import Filler, Pairs, Source, city_block_distances, squared_distances
+from kernelopt.kernels.metrics import Source, city_block_distances, for_both, squared_distances
+from kernelopt.kernels.pairs import Filler, Pairs
 from kernelopt.runtime.checks import check_choice, check_number
 from kernelopt.space import Dimension, LogUniform, LogVector
 
@@ -84,7 +85,7 @@ class Stationary(Kernel):
         if not self.per_feature:
             return pairs.measure(self._metric, self.columns, dtype)
         stretch = self.gamma ** (1 / self.power)
-        return self._metric(*(points * stretch for points in pairs.select(self.columns)))
+        return self._metric(*for_both(lambda points: points * stretch, *pairs.select(self.columns)))
 
     def filler(self, pairs: Pairs, dtype: type) -> Filler:
         distances = self._distances(pairs, dtype)

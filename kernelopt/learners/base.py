@@ -1,7 +1,6 @@
 """What the six learners share: parameters, preparing rows, fitting along a path of C, and predicting in blocks."""
 
 import inspect
-import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -23,7 +22,7 @@ from kernelopt.runtime.memory import Allowance, fits_in_memory, memory_budget
 from kernelopt.runtime.threads import one_blas_thread
 from kernelopt.space import Dimension, LogUniform
 
-_THREADS_FROM = 700  # rows
+_THREADS_FROM = 700**3  # rows² × (rows + features)
 
 Solution = dict[str, Any]
 """A solver's fitted attributes: `expansion_` over the whole basis, `converged_`, and any of the learner's own."""
@@ -59,7 +58,8 @@ class KernelMachine(BaseEstimator):
         """Fit to X of shape (n_samples, n_features). A weight of 2 counts a row twice, and 0 leaves it out."""
         training = self.prepare(X, y, sample_weight)
         # On a small problem, NumPy's and SciPy's pools of BLAS threads only get in each other's way.
-        with one_blas_thread() if len(training.indices) < _THREADS_FROM else nullcontext():
+        n_rows, n_features = training.pairs.rows.shape
+        with one_blas_thread() if n_rows**2 * (n_rows + n_features) < _THREADS_FROM else nullcontext():
             (model,) = self.fit_path(training)
             model.finish(training)
         self.__dict__ = model.__dict__ | {name: value for name, value in vars(self).items() if name.startswith("_")}
@@ -90,22 +90,22 @@ class KernelMachine(BaseEstimator):
         return TrainingSet(features, targets, weights * class_weights, indices, n_given, landmarks, pairs, fitted)
 
     def fit_path(self, training: TrainingSet, values: Sequence[float] | None = None) -> Iterator[Self]:
-        """A fitted copy for each of the ascending `values` of `path_parameter`, by default its present value."""
+        """A fitted copy for each of the ascending, finite `values` of `path_parameter`, by default its present value."""
         self.check_memory(len(training.indices))
         name = self.path_parameter
-        models = [self.with_params({name: value}) for value in values] if values and name else [self.with_params({})]
+        values = list(values or ([getattr(self, name)] if name else []))
+        template = self.with_params({name: values[0]} if name else {})
+        template.check_settings()
         kernel = as_kernel(self.kernel).fitted(training.features)
         support = training.indices if training.landmarks is None else training.indices[training.landmarks]
-        solutions = self._solve(training, kernel, [getattr(model, name) for model in models] if name else [])
-        for model in models:
-            model.check_settings()
-            model.__dict__.update(
-                training.fitted, kernel_=kernel, support_=support, support_vectors_=training.pairs.basis
-            )
+        shared = training.fitted | {"kernel_": kernel, "support_": support, "support_vectors_": training.pairs.basis}
+        solutions = self._solve(training, kernel, values)
+        for setting in [{name: value} for value in values] if name else [{}]:
+            model = object.__new__(type(self))
+            model.__dict__ = vars(template) | shared | setting
             with np.errstate(over="ignore", invalid="ignore"):
                 model._adopt(next(solutions))
-            expansion = model.expansion_
-            if not math.isfinite(expansion.coefficients.sum() + sum(expansion.intercepts.tolist())):
+            if not model.expansion_.is_finite():
                 raise ValueError(
                     f"The fit overflowed with {kernel!r}. Scale the features, or lower gamma, degree or C."
                 )
@@ -186,6 +186,16 @@ class KernelMachine(BaseEstimator):
         else:
             rows = self.scaling_(self._checked_rows(X))
         return self.kernel_.reduce_rows(Pairs(rows, self.support_vectors_), function)
+
+    def _map_outputs(self, X: Any, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Stack `function(the expansion's outputs)` over blocks of X."""
+        self._check_fitted()
+        expansion = self.expansion_
+        if type(self.kernel_) is not Linear or isinstance(X, Query):
+            return self._map_rows(X, lambda values, _: function(expansion(values)))
+        planes = expansion.without_intercepts(self.support_vectors_.T).T  # one row an output stands for all the support
+        pairs = Pairs(self.scaling_(self._checked_rows(X)), planes)
+        return self.kernel_.reduce_rows(pairs, lambda values, _: function(values + expansion.intercepts))
 
     def _check_fitted(self) -> None:
         if "expansion_" not in vars(self):

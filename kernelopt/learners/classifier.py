@@ -85,17 +85,16 @@ class Classifier(ClassifierMixin, KernelMachine):
         confidence = outputs @ (second - first)
         return (outputs > 0) @ (second - first) + first.sum(axis=0) + confidence / (3 * (abs(confidence) + 1))
 
-    def _log_odds(self, values: np.ndarray) -> np.ndarray:
-        """The log odds of the second class of each pair, from kernel values against the support."""
+    def _log_odds(self, outputs: np.ndarray) -> np.ndarray:
+        """The log odds of the second class of each pair."""
         slopes, offsets = self.calibration_
-        return self._margins(self.expansion_(values)) * slopes + offsets
+        return self._margins(outputs) * slopes + offsets
 
-    def _decide(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def _decide(self, outputs: np.ndarray) -> np.ndarray:
         is_binary = len(self.classes_) == 2
         if getattr(self, "probability", True):
-            log_odds = self._log_odds(values)
+            log_odds = self._log_odds(outputs)
             return log_odds[:, 0] if is_binary else np.log(couple(log_odds, len(self.classes_)))
-        outputs = self.expansion_(values)
         return outputs[:, 0] if is_binary else self._scores(outputs)
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -103,7 +102,7 @@ class Classifier(ClassifierMixin, KernelMachine):
 
         A model with probabilities gives log odds or log probabilities, so that all its methods agree.
         """
-        return self._map_rows(X, self._decide)
+        return self._map_outputs(X, self._decide)
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row; with probabilities, always the most probable one."""
@@ -113,7 +112,7 @@ class Classifier(ClassifierMixin, KernelMachine):
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities of shape (n_samples, n_classes), in the order of `classes_`."""
-        return self._map_rows(X, lambda values, _: couple(self._log_odds(values), len(self.classes_)))
+        return self._map_outputs(X, lambda outputs: couple(self._log_odds(outputs), len(self.classes_)))
 
 
 def pair_runs(training: TrainingSet) -> list[tuple[range, range]]:

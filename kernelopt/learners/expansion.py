@@ -1,5 +1,6 @@
 """A fitted function: kernel values times coefficients, plus an intercept."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -29,6 +30,9 @@ class Expansion:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return self.without_intercepts(values) + self.intercepts
+
+    def is_finite(self) -> bool:
+        return math.isfinite(np.add.reduce(self.coefficients, None) + sum(self.intercepts.tolist()))
 
     def on(self, kept: np.ndarray) -> "Expansion":
         """The expansion over the basis rows at the ascending positions `kept`."""

@@ -47,4 +47,4 @@ class Regressor(MultiOutputMixin, RegressorMixin, KernelMachine):
 
     def predict(self, X: Any) -> np.ndarray:
         """Predictions of shape (n_samples,), or (n_samples, n_targets) if y had columns."""
-        return self._shaped_like_y(self._map_rows(X, lambda values, _: self.expansion_(values)))
+        return self._shaped_like_y(self._map_outputs(X, lambda outputs: outputs))

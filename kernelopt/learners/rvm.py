@@ -116,24 +116,30 @@ class RVC(_RVM, Classifier):
     def _outputs(self, values: np.ndarray) -> np.ndarray:
         return self.expansion_(values).round(_DECIMALS)
 
-    def _decide(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def _moderated(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         moderation = [posterior.spread.moderation(values.T[posterior.active]) for posterior in self.posteriors_]
         log_odds = self._outputs(values) * np.transpose(moderation)
         return log_odds[:, 0] if len(self.classes_) == 2 else log_softmax(log_expit(log_odds), axis=1).round(_DECIMALS)
 
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log odds of `classes_[1]` or, for more than two classes, the log probability of each."""
+        return self._map_rows(X, self._moderated)
+
     def predict(self, X: Any) -> np.ndarray:
         """The most probable label of each row."""
-        numbers = self._map_rows(X, self._class_numbers)
+        self._check_fitted()
+        if len(self.classes_) == 2:
+            numbers = self._map_outputs(X, lambda outputs: (outputs[:, 0].round(_DECIMALS) > 0).astype(int))
+        else:
+            numbers = self._map_rows(X, self._class_numbers)
         return self.classes_[numbers]
 
     def _class_numbers(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Moderation keeps the signs, so its cost is paid only where they do not name one class."""
         is_claimed = self._outputs(values) > 0
-        if len(self.classes_) == 2:
-            return is_claimed[:, 0].astype(int)
         numbers, is_unclear = is_claimed.argmax(axis=1), np.count_nonzero(is_claimed, axis=1) != 1
         if is_unclear.any():
-            numbers[is_unclear] = self._decide(values[is_unclear], rows[is_unclear]).argmax(axis=1)
+            numbers[is_unclear] = self._moderated(values[is_unclear], rows[is_unclear]).argmax(axis=1)
         return numbers
 
     def predict_proba(self, X: Any) -> np.ndarray:

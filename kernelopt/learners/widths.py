@@ -9,7 +9,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from kernelopt.kernels import Features
-from kernelopt.kernels.pairs import Pairs, squared_distances
+from kernelopt.kernels.metrics import squared_distances
+from kernelopt.kernels.pairs import Pairs
 from kernelopt.learners.lssvm import LSSVR
 from kernelopt.learners.training import TrainingSet
 from kernelopt.solvers.leave_one_out import error_and_gradient

@@ -1,0 +1,96 @@
+"""Dot products and distances between two sets of rows, a block at a time."""
+
+import math
+import sys
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from kernelopt.kernels.loops import centred_with_norms, city_block
+from kernelopt.runtime.interrupts import checkpoint
+from kernelopt.runtime.memory import blocks
+from kernelopt.runtime.threads import map_in_threads
+
+Source = Callable[[slice, np.ndarray], np.ndarray]
+"""Returns a block of a matrix's rows: as a view if it is kept, and otherwise written into the array."""
+Metric = Callable[[np.ndarray, np.ndarray], Source]
+
+_WIDE = 128  # features, from which the products are nearly all of the work
+_MOST_MIRRORED = 5000  # rows, whose products take 200 MB
+
+
+def for_both(
+    function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, basis: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The function of each. Where the two are one array, so are the results, and the symmetry stays known."""
+    first = function(rows)
+    return first, first if basis is rows else function(basis)
+
+
+def _products(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Always in double precision, since distances come from these products by cancellation."""
+    if out.dtype == np.float64:
+        return np.matmul(left, right.T, out=out)
+    out[:] = left @ right.T
+    return out
+
+
+def _mirrored_products(rows: np.ndarray) -> np.ndarray:
+    """rows @ rows.T from one triangle, in fixed tiles so that the digits do not depend on the number of threads."""
+    products = np.empty((len(rows), len(rows)))
+    strips = blocks(len(rows), 1, min(max(-(-len(rows) // 2), 128), 512))
+
+    def fill(tile: tuple[slice, slice]) -> None:
+        checkpoint()
+        np.matmul(rows[tile[0]], rows[tile[1]].T, out=products[tile])
+        if tile[0] != tile[1]:
+            products[tile[::-1]] = products[tile].T
+
+    map_in_threads(fill, list(combinations_with_replacement(strips, 2)), worthwhile=rows.size > 2**17)
+    return products
+
+
+def dot_products(rows: np.ndarray, basis: np.ndarray) -> Source:
+    if rows is basis and rows.shape[1] >= _WIDE and len(rows) <= _MOST_MIRRORED:
+        products = _mirrored_products(rows)
+        return lambda block, out: np.positive(products[block], out=out)
+    return lambda block, out: _products(rows[block], basis, out)
+
+
+def _wide_squared_distances(rows: np.ndarray, basis: np.ndarray, centre: np.ndarray, shrink: float) -> Source:
+    norms = np.vecdot(basis, basis)
+    if 2 * (centre @ centre) > norms.mean():  # nearer the origin, centring would save no digit to repay its copy
+        rows, basis = for_both(lambda points: points - centre, rows, basis)
+        norms = np.vecdot(basis, basis)
+    products = dot_products(rows, basis)
+
+    def fill(block: slice, out: np.ndarray) -> np.ndarray:
+        values = products(block, out if out.dtype == np.float64 else np.empty(out.shape))
+        values *= -2
+        values += shrink * norms
+        return np.add(values, shrink * np.vecdot(rows[block], rows[block])[:, None], out=out)
+
+    return fill
+
+
+def squared_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
+    """|x|² + |z|² − 2x·z as one matrix product. Equal rows get a value just below zero, which profiles clip."""
+    centre, n_features = basis.mean(axis=0), basis.shape[1]
+    shrink = 1 - 4 * math.sqrt(n_features + 2) * sys.float_info.epsilon
+    if n_features >= _WIDE:
+        return _wide_squared_distances(rows, basis, centre, shrink)
+
+    def extended(points: np.ndarray) -> np.ndarray:
+        points = np.require(points, float, ["C", "W"])  # any other layout would be compiled again
+        return centred_with_norms(points, centre, shrink, np.empty((len(points), n_features + 2)))
+
+    right = extended(basis)
+    right[:, :n_features] *= -2
+    right[:, -1], right[:, -2] = right[:, -2], 1
+    return lambda block, out: _products(extended(rows[block]), right, out)
+
+
+def city_block_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
+    by_feature = np.array(basis.T, order="C")
+    return lambda block, out: city_block(np.array(rows[block], order="C"), by_feature, out)
