@@ -47,6 +47,11 @@ def trimmed_mean_squared_error(
     return float(np.average(np.take_along_axis(squares, kept, axis=0), weights=weights[kept], axis=0).mean())
 
 
+def _accuracy(true: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None) -> float:
+    right = true == predicted if true.ndim == predicted.ndim == 1 else BY_ROW["accuracy"](true, predicted)
+    return np.count_nonzero(right) / len(right) if weights is None else float(_mean(right, weights))
+
+
 def _balanced_accuracy(true: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None) -> float:
     codes = np.unique(true, return_inverse=True)[1].ravel()
     right = BY_ROW["accuracy"](true, predicted)
@@ -65,6 +70,7 @@ BY_ROW: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "neg_mean_absolute_error": lambda true, predicted: -_mean(abs(_errors(true, predicted)).T, None),
 }
 OF_PREDICTIONS: dict[str, Metric] = {name: _averaged(name) for name in BY_ROW} | {
+    "accuracy": _accuracy,
     "balanced_accuracy": _balanced_accuracy,
     "neg_root_mean_squared_error": _root_mean_squared,
     "neg_trimmed_mean_squared_error": lambda *arguments: -trimmed_mean_squared_error(*arguments),

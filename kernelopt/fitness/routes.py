@@ -149,10 +149,12 @@ class ReuseFolds(CloneAndFit):
 
     def scores(self, task: Task) -> Iterator[Score]:
         fold = self.fold(task.fold, task.candidates[0], task.preparation)
-        query, test = Query(fold.validation), fold.test
+        query, test, scored = Query(fold.validation), fold.test, None
         for model in self.learner_with(task.candidates[0]).fit_path(fold.training, self._path_values(task)):
             if self.scoring.name:
-                yield self.scoring(model, query, test.y, test.weights), model.converged_
+                if model.expansion_ is not scored:  # a path may come to rest
+                    score, scored = self.scoring(model, query, test.y, test.weights), model.expansion_
+                yield score, model.converged_
             else:
                 model.finish(fold.training)
                 whole = Pipeline([*fold.steps, (self.prefix[:-2].replace("__", "."), model)]) if self.prefix else model

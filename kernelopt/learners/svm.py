@@ -1,6 +1,7 @@
 """Support vector machines."""
 
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -94,22 +95,25 @@ class SVC(_SVM, Classifier):
         weights = training.weights[whole.rows] * gram.unit
         held_out = [fold[whole.rows] for fold in self._calibration_folds(training)] if self.probability else []
         inner = [Duals(problems) for _ in held_out]
+        box = np.array([np.minimum(signs, 0) * weights, np.maximum(signs, 0) * weights])  # for a C of 1
+        box = box if is_hinge else np.where(box, signs * np.inf, 0)
 
-        def solve(duals: Duals, C: float, left_out: np.ndarray | bool) -> bool:
-            bounds = np.where(left_out, 0, signs * (C * weights if is_hinge else np.inf))
-            ridge = 0.0 if is_hinge else 1 / (2 * C * weights)
-            return duals.solve(gram.matrix, np.minimum(bounds, 0), np.maximum(bounds, 0), ridge=ridge)
+        def solve(duals: Duals, C: float, box: np.ndarray) -> bool:
+            return duals.solve(gram.matrix, C * box, ridge=0.0 if is_hinge else 1 / (2 * C * weights))
 
         for C, *_ in zip(*(_along(duals, values, kernel, grows=is_hinge) for duals in [whole, *inner]), strict=True):
-            solution: Solution = {"converged_": solve(whole, C, False)}
+            solution: Solution = {"converged_": solve(whole, C, box)}
             solution["expansion_"] = self._expansion(training, gram, whole)
             if self.probability:
                 margins = whole.decisions
                 for duals, left_out in zip(inner, held_out, strict=True):
-                    solve(duals, C, left_out)
+                    solve(duals, C, np.where(left_out, 0, box))
                     margins[left_out] = duals.decisions[left_out]
                 solution["calibration_"] = calibrate(training, np.split(margins, whole.layouts[1:, 0]))
             yield solution
+            # Once C holds no row back, a larger one changes nothing.
+            if is_hinge and kernel.definite and solution["converged_"] and all(d.is_unbounded for d in [whole, *inner]):
+                yield from repeat(solution)
 
     def _calibration_folds(self, training: TrainingSet) -> list[np.ndarray]:
         """Masks of stratified folds. The only row of a class is never left out."""
@@ -192,8 +196,8 @@ class SVR(_SVM, Regressor):
         mean, spread = target.mean(), target.std() or 1.0
         duals = Duals(problems_on((range(len(target)), range(0))), (target - mean) / spread)
         epsilon, tolerance = self.epsilon / spread, TOLERANCE * float(np.clip(1 / spread, 0.02, 1))
+        box = np.outer([-1, 1], training.weights * (gram.unit / spread))  # for a C of 1
         for C in _along(duals, Cs, gram.kernel, epsilon):
-            bounds = training.weights * (C * gram.unit / spread)
-            converged = duals.solve(gram.matrix, -bounds, bounds, epsilon, tolerance=tolerance)
+            converged = duals.solve(gram.matrix, C * box, epsilon, tolerance=tolerance)
             expansion = gram.expansion(duals)
             yield expansion.coefficients * spread, expansion.intercepts * spread + mean, converged

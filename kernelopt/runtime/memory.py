@@ -54,6 +54,14 @@ class Allowance:
             return granted
 
 
+def keep_freed_memory() -> None:
+    """Stop temporaries of a few MB from being mapped afresh each time, which can cost more than computing them.
+
+    glibc keeps freed blocks up to the size of the largest, below 32 MB, that it has seen freed.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
 _buffers: ContextVar[dict[str, np.ndarray] | None] = ContextVar("buffers", default=None)
 
 

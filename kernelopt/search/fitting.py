@@ -20,7 +20,7 @@ from kernelopt.fitness.threads import Threads
 from kernelopt.learners.classifier import plain_labels
 from kernelopt.learners.training import TrainingSet, checked_weights
 from kernelopt.optimizers import default_budget, optimizer_from
-from kernelopt.runtime.memory import memory_budget
+from kernelopt.runtime.memory import keep_freed_memory, memory_budget
 from kernelopt.runtime.threads import available_threads, one_blas_thread
 from kernelopt.search.auto_kernel import auto_branches
 from kernelopt.search.budget import Budget, seed_from
@@ -45,6 +45,7 @@ class SearchRun:
         self.budget = Budget(settings.max_evals, settings.max_time)
         optimizer, n_cores = optimizer_from(settings.optimizer), available_threads()
         callbacks = [settings.callbacks] if callable(settings.callbacks) else list(settings.callbacks or ())
+        keep_freed_memory()
         with ExitStack() as stack:
             stack.enter_context(one_blas_thread())
             self._journal = (

@@ -8,7 +8,8 @@ import numpy as np
 
 from kernelopt.runtime.interrupts import checkpoint
 from kernelopt.runtime.memory import scratch
-from kernelopt.solvers.smo_loops import LOWER, RIDGE, UPPER, F, U, advance, extremes, refresh, snap_to_bounds
+from kernelopt.solvers import smo_loops as loops
+from kernelopt.solvers.smo_loops import LOWER, RIDGE, UPPER, F, U
 from kernelopt.solvers.smo_newton import free_variables, newton_step
 
 TOLERANCE = 1e-3  # on the largest violation of optimality, as in LIBSVM
@@ -41,6 +42,8 @@ class Problems:
         self.signs = np.repeat([-1.0, 1.0] * len(runs), lengths)
         self.layouts = np.column_stack([ends[:-1:2], ends[1::2], ends[2::2]])
         self.sizes = self.layouts[:, 2] - self.layouts[:, 0]
+        self.largest = int(self.sizes.max())
+        self.step_limits, self.first_spells = 4_000_000 + 1000 * self.sizes, 3000 + 4 * self.sizes
 
 
 @lru_cache(maxsize=16)  # every candidate of a fold has the same
@@ -52,6 +55,7 @@ class Duals:
     """The state of problems of the form in `smo_loops`. The targets default to −1 and 1 on each problem's two runs."""
 
     def __init__(self, problems: Problems, targets: np.ndarray | None = None) -> None:
+        self._problems = problems
         self.rows, self.layouts, self.sizes = problems.rows, problems.layouts, problems.sizes
         self.targets = problems.signs if targets is None else targets
         self.state = np.zeros((5, len(self.rows)))
@@ -71,6 +75,11 @@ class Duals:
         """Each problem's fitted function on its own rows."""
         return self.targets - self.state[F] + np.repeat(self.intercepts, self.sizes)
 
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether no variable lies on a bound other than zero."""
+        return not loops.any_on_bound(self.state)
+
     def rescale(self, factor: float) -> None:
         """Multiply the solution by `factor`, to start the next solve from it; 0 starts afresh."""
         if factor == 0:
@@ -86,50 +95,54 @@ class Duals:
         """
         u = self.state[U]
         squared_norm = u @ (self.targets - self.state[F])
-        if u @ self.targets - epsilon * abs(u).sum() > ratio**0.5 * squared_norm:
+        if u @ self.targets - (epsilon and epsilon * abs(u).sum()) > ratio**0.5 * squared_norm:
             self.rescale(ratio)
 
     def solve(
         self,
         gram: np.ndarray | ImplicitGram,
-        lower: np.ndarray,
-        upper: np.ndarray,
+        box: np.ndarray,
         epsilon: float = 0.0,
         ridge: np.ndarray | float = 0.0,
         tolerance: float = TOLERANCE,
     ) -> bool:
-        """Continue from the present solution, which must lie in the box. False if steps or digits ran out."""
+        """Continue from the present solution, which must lie in the `box` of lower and upper bounds.
+
+        False if steps or digits ran out.
+        """
         state = self.state
-        state[LOWER], state[UPPER], state[RIDGE] = lower, upper, ridge
-        snap_to_bounds(state)
-        steps_left = 4_000_000 + 1000 * self.sizes
+        state[LOWER : UPPER + 1], state[RIDGE] = box, ridge
+        loops.snap_to_bounds(state)
+        steps_left = self._problems.step_limits.copy()
         if isinstance(gram, np.ndarray):
             self._solve_in_memory(gram, steps_left, epsilon, tolerance)
-            terms = state[U] * gram.diagonal()[self.rows]
-            if terms @ terms > _MOST_CANCELLATION**2 * len(self.sizes):
+            if loops.squared_terms(gram, state, self.rows) > _MOST_CANCELLATION**2 * len(self.sizes):
                 return False
         else:
             for problem in range(len(self.layouts)):
                 self._solve_by_parts(gram, problem, steps_left[problem : problem + 1], epsilon, tolerance)
-        return bool(self._outcomes[:, 1].max() < 1.5 * tolerance)
+        return self._is_within(1.5 * tolerance)
+
+    def _is_within(self, tolerance: float) -> bool:
+        return all(violation < tolerance for violation in self._outcomes[:, 1].tolist())
 
     def _solve_in_memory(self, gram: np.ndarray, steps_left: np.ndarray, epsilon: float, tolerance: float) -> None:
         """Alternate spells of SMO with Newton steps. Most problems end in the first spell."""
-        largest = int(self.sizes.max()) + 32
+        largest = self._problems.largest + 32
         store = scratch("gathered rows", (largest * largest,), np.float32)  # only the pages in use take memory
         store[:largest] = 0
-        spells, granted = np.minimum(steps_left, 3000 + 4 * self.sizes), steps_left.copy()
+        spells, granted = np.minimum(steps_left, self._problems.first_spells), steps_left.copy()
         while True:
             steps_left -= spells
             problem = 0
             while problem < len(self.layouts):
                 checkpoint()
-                problem = advance(
+                problem = loops.advance(
                     gram, self.state, self.rows, self.layouts, spells, self._outcomes, problem, store,
                     float(epsilon), float(tolerance), _WORK_PER_CALL,
                 )  # fmt: skip
             steps_left += spells
-            if self._outcomes[:, 1].max() < tolerance:
+            if self._is_within(tolerance):
                 return
             unfinished = (spells == 0) & (steps_left > 0) & (self._outcomes[:, 1] >= tolerance)
             if not unfinished.any():
@@ -147,7 +160,7 @@ class Duals:
         free, before = free_variables(state), state[U].copy()
         if 2 < len(free) <= _MOST_FREE and n_taken > len(free) ** 2 / 10:
             newton_step(gram, state, self.rows[start:stop], free, epsilon)
-            refresh(gram, self.state, self.rows, before, layout)
+            loops.refresh(gram, self.state, self.rows, before, layout)
         return 1000 + len(free) ** 2 // 30
 
     def _solve_by_parts(
@@ -158,7 +171,7 @@ class Duals:
         state, rows = self.state[:, start:stop], self.rows[start:stop]
         moved = np.empty(0, int)
         while True:
-            high, low, intercept = extremes(self.state, start, stop, float(epsilon))
+            high, low, intercept = loops.extremes(self.state, start, stop, float(epsilon))
             self._outcomes[problem] = intercept, high - low
             if not high - low >= tolerance or steps_left[0] <= 0:
                 return

@@ -35,6 +35,24 @@ def snap_to_bounds(state: np.ndarray) -> None:
 
 
 @jit
+def any_on_bound(state: np.ndarray) -> bool:
+    """Whether a bound other than zero holds a variable back."""
+    found = False
+    for t in range(state.shape[1]):
+        found |= state[U, t] != 0 and not state[LOWER, t] < state[U, t] < state[UPPER, t]
+    return found
+
+
+@jit
+def squared_terms(gram: np.ndarray, state: np.ndarray, rows: np.ndarray) -> float:
+    """Σ (u_t K_tt)², which tells how large the terms are that cancel in Ku."""
+    total = 0.0
+    for t in range(len(rows)):
+        total += (state[U, t] * gram[rows[t], rows[t]]) ** 2
+    return total
+
+
+@jit
 def extremes(state: np.ndarray, start: int, stop: int, epsilon: float) -> tuple[float, float, float]:
     """The largest gain from raising a variable, the least cost of lowering one, and the intercept."""
     high, low, total, n_free = -np.inf, np.inf, 0.0, 0
