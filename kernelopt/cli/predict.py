@@ -13,7 +13,7 @@ from kernelopt.cli.terminal import tell_notes
 from kernelopt.preparation.encoder import Columns, TableEncoder, level_codes, read_columns
 from kernelopt.storage import load
 from kernelopt.tables import Table, read_table
-from kernelopt.tables.text import cell_text, listing
+from kernelopt.tables.text import listing
 from kernelopt.tables.writing import csv_text, replacing
 
 
@@ -34,9 +34,7 @@ def run(settings: Settings, model_path: Path) -> None:
     predictions = _predictions(model, X if named else X.to_numpy(), settings)
     used = set(table.find(*columns))
     carried = {  # identifiers, and the true values if they are known, so that each row can be recognised
-        f"input_{name}" if name in predictions else name: [cell_text(cell) for cell in cells]
-        for name, cells in table.cells.items()
-        if name not in used
+        f"input_{name}" if name in predictions else name: table.typed(name) for name in table.cells if name not in used
     }
     content = csv_text(pd.DataFrame(carried | predictions)).encode()
     if settings.out:
@@ -71,19 +69,19 @@ def _input_notes(X: pd.DataFrame, columns: Columns, table: Table) -> list[str]:
                 f"The model knows nothing of these categories of {name!r}: {listing(X[name][unknown].unique())}."
             )
     if (gaps := X.isna().any(axis=1).to_numpy()).any():
-        notes.append(f"Rows with a missing number, whose predictions are less sure: {listing(table.rows[gaps])}.")
+        notes.append(f"A number is missing, so the prediction is less sure, in row {listing(table.rows[gaps])}.")
     return notes
 
 
 def _predictions(model: Any, X: Any, settings: Settings) -> dict[str, np.ndarray]:
     if hasattr(model, "steps"):  # a Pipeline does not pass predict_interval on
         X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
-    columns = {"prediction": model.predict(X)}
     if hasattr(model, "predict_proba"):
-        columns |= dict(
-            zip((f"probability_{label}" for label in model.classes_), model.predict_proba(X).T, strict=True)
-        )
-    elif settings.intervals and hasattr(model, "predict_interval"):
+        shares = model.predict_proba(X)
+        by_class = {f"probability_{label}": each for label, each in zip(model.classes_, shares.T, strict=True)}
+        return {"prediction": model.classes_[shares.argmax(axis=1)], **by_class}
+    columns = {"prediction": model.predict(X)}
+    if settings.intervals and hasattr(model, "predict_interval"):
         try:
             columns["lower"], columns["upper"] = model.predict_interval(X, level=settings.level)
         except (ValueError, MemoryError) as error:

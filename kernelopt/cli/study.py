@@ -12,7 +12,7 @@ from kernelopt.cli.effort import choose_landmarks
 from kernelopt.cli.learners import make_learner
 from kernelopt.cli.settings import Settings
 from kernelopt.preparation import Problem, Splitter, TableEncoder, define_problem
-from kernelopt.preparation.splits import row_hashes
+from kernelopt.preparation.screening import row_hashes
 from kernelopt.tables import Table, read_table
 from kernelopt.tables.text import fold
 
@@ -51,7 +51,7 @@ def prepare_study(settings: Settings) -> Study:
             read_table(settings.test, [problem.target, *problem.columns], **settings.reading)
         )
         test, notes = (X, y), notes + test_notes
-        if n_known := np.isin(row_hashes(X, y), row_hashes(problem.X, problem.y)).sum():
+        if n_known := np.isin(row_hashes(X, y), problem.hashes).sum():
             notes.append(f"{n_known:,} of the {len(y):,} test rows are also training rows, which flatters the score.")
     learner = make_learner(settings, problem.task)
     n_landmarks, learner_notes = choose_landmarks(learner, settings, len(problem.y))

@@ -13,7 +13,6 @@ from kernelopt.cli.terminal import plain, print_result, tell_notes
 from kernelopt.cli.tune_report import learner_params, tune_report
 from kernelopt.cli.tuning import Tuning
 from kernelopt.optimizers import optimizer_from
-from kernelopt.preparation.splits import row_hashes
 from kernelopt.storage.archive import model_bytes
 from kernelopt.tables.writing import csv_text
 
@@ -27,7 +26,7 @@ def run(settings: Settings) -> None:
     exact = not study.pipeline["learner"].n_landmarks
     study.splitter.search_rows, sample_notes = choose_search_rows(settings, len(problem.y), exact)
     study.notes += budget_notes + sample_notes
-    digest = hashlib.sha256(row_hashes(problem.X, problem.y).tobytes()).hexdigest()[:16]
+    digest = hashlib.sha256(problem.hashes.tobytes()).hexdigest()[:16]
     with folder.resumable(f"{settings.command_line('tune')}\ndata {digest}\n"):
         tell_notes(study.notes)
         outcome = Tuning(study, settings, folder.path, max_evals).run()

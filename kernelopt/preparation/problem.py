@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from kernelopt.preparation.encoder import MAX_LEVELS, Columns, common_levels, level_codes, read_columns
-from kernelopt.preparation.screening import copies_target, is_identifier, is_missing, marks_batches
+from kernelopt.preparation.screening import copies_target, is_identifier, is_missing, marks_batches, row_hashes, varies
 from kernelopt.preparation.target import as_classes, check_target, infer_task, read_target
 from kernelopt.tables import Table
 from kernelopt.tables.text import alike_labels, fold, labels, listing
@@ -44,6 +45,11 @@ class Problem:
     columns: Columns
     groups: np.ndarray | None
     notes: list[str]
+
+    @cached_property
+    def hashes(self) -> np.ndarray:
+        """The `row_hashes` of X and y."""
+        return row_hashes(self.X, self.y)
 
     def test_rows(self, table: Table) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
         """Read the same features and target from another table. Also gives notes."""
@@ -98,12 +104,13 @@ def define_problem(
     notes += check_target(y, target, task)
 
     names = [name for name in table.cells if name not in (target, group) and name not in dropped]
-    features, left_out = _screen(table, names, rows, y, task, kept, set(table.find(*categorical)))
+    coded = pd.factorize(y)[0] if task == "classification" else y  # numbers compare sooner than text
+    features, left_out = _screen(table, names, rows, coded, task, kept, set(table.find(*categorical)))
     notes += [f"Columns left out because {reason}: {listing(each)}." for reason, each in left_out.items() if each]
     if not features:
         raise ValueError(" ".join([f"{table.source} has no column from which to predict {target!r}.", *notes]))
     columns = {name: common_levels(values) if values.dtype == object else None for name, values in features.items()}
-    notes += _feature_notes(features, columns, y if task == "classification" else None)
+    notes += _feature_notes(features, columns, coded if task == "classification" else None)
     groups = _read_groups(table, group, rows) if group else None
     return Problem(target, task, pd.DataFrame(features), y, columns, groups, table.notes + notes)
 
@@ -129,13 +136,13 @@ def _screen(
             left_out["they hold dates" if kind == "date" else "they are empty"].append(name)
             continue
         values = (_feature_numbers(table, name) if kind == "number" else table.text(name))[rows]
-        if len(pd.unique(values if kind == "text" else values[~np.isnan(values)])) < 2:
+        if not varies(values):
             left_out["they never vary"].append(name)
         elif name not in keep and copies_target(values, y, task):
             left_out[_COPIES].append(name)
             suspects[name] = values
         elif (name not in keep and is_identifier(name, values)) or (kind == "text" and not common_levels(values)):
-            left_out[_IDENTIFIERS].append(name)
+            left_out["they are nearly empty" if is_missing(values).mean() > 0.9 else _IDENTIFIERS].append(name)
             suspects[name] = values
         else:
             features[name] = values

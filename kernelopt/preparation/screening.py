@@ -1,4 +1,4 @@
-"""Recognise columns that teach nothing about new rows, or that would give the answer away."""
+"""Recognise rows that repeat others, and columns that teach nothing or that would give the answer away."""
 
 import re
 
@@ -22,16 +22,17 @@ def is_missing(values: np.ndarray) -> np.ndarray:
 def is_identifier(name: str, values: np.ndarray) -> bool:
     """Text that hardly ever repeats, whole numbers that count the rows, or many values under a name such as "id"."""
     present = values[~is_missing(values)]
-    if values.dtype != object and (present % 1 != 0).any():
+    if values.dtype != object and (present != np.trunc(present)).any():
         return False
-    distinct, counts = np.unique(present, return_counts=True)
+    distinct = _distinct(present)
     is_named_so = _IDENTIFIER_WORDS.fullmatch(fold(name)) or re.search(r"[a-z](Id|ID)$", name)
     if is_named_so and len(distinct) > min(0.9 * len(present), MAX_LEVELS):
         return True
     if values.dtype == object:
+        counts = np.bincount(pd.factorize(present)[0])
         return bool(counts[counts > 1].sum() <= len(present) / 5)
-    counts_up = len(distinct) >= 10 and (np.diff(distinct) == 1).mean() > 0.9
-    return bool(counts_up and len(distinct) > 0.95 * len(present))
+    hardly_repeat = len(distinct) >= 10 and len(distinct) > 0.95 * len(present)
+    return bool(hardly_repeat and (np.diff(distinct) == 1).sum() > 0.9 * (len(distinct) - 1))
 
 
 def copies_target(values: np.ndarray, y: np.ndarray, task: str) -> bool:
@@ -42,16 +43,34 @@ def copies_target(values: np.ndarray, y: np.ndarray, task: str) -> bool:
         return False
     if task == "regression" and values.dtype != object:
         return bool(1 - np.corrcoef(values, y)[0, 1] ** 2 < 1e-6)
-    n_values = len(pd.unique(values))
-    return n_values == len(pd.unique(y)) and n_values <= len(y) / 2 and _decides(values, y)
+    n_values = len(_distinct(values))
+    return n_values <= len(y) / 2 and n_values == len(_distinct(y)) and _decides(values, y)
 
 
 def marks_batches(values: np.ndarray, y: np.ndarray) -> bool:
     """Whether each of a column's few values has one class only, as the number of a recording or a patient would."""
-    return len(pd.unique(values)) <= len(y) / 10 and _decides(values, y)
+    return len(_distinct(values)) <= len(y) / 10 and _decides(values, y)
+
+
+def varies(values: np.ndarray) -> bool:
+    """Missing text is a category, but a missing number is no second value."""
+    return bool(
+        (values != values[0]).any() if values.dtype == object else np.fmin.reduce(values) < np.fmax.reduce(values)
+    )
+
+
+def row_hashes(X: pd.DataFrame, y: np.ndarray) -> np.ndarray:
+    """A number for each row, which exact duplicates share."""
+    return pd.util.hash_pandas_object(X.set_axis(pd.Index(y)), index=True).to_numpy()
+
+
+def _distinct(values: np.ndarray) -> np.ndarray:
+    """Numbers come in ascending order."""
+    return pd.unique(values) if values.dtype == object else np.unique(values)
 
 
 def _decides(values: np.ndarray, y: np.ndarray) -> bool:
     codes = pd.factorize(values, use_na_sentinel=False)[0]
-    first_rows = np.unique(codes, return_index=True)[1]
-    return bool((y[first_rows][codes] == y).all())
+    target_of = np.empty(codes.max() + 1, y.dtype)
+    target_of[codes] = y
+    return bool((target_of[codes] == y).all())

@@ -44,7 +44,7 @@ class Splitter:
 
     def __init__(self, problem: Problem, cv: int | str = FOLDS, seed: int = 0, search_rows: int | None = None) -> None:
         self.problem, self.cv, self.seed, self.search_rows = problem, cv, seed, search_rows
-        self.units = pd.factorize(row_hashes(problem.X, problem.y))[0]
+        self.units = pd.factorize(problem.hashes)[0]
         self.n_duplicates = len(self.units) - int(self.units.max()) - 1
         if problem.groups is not None:
             self.units = _join(self.units, pd.factorize(problem.groups)[0])
@@ -105,11 +105,6 @@ class Splitter:
     def _too_few(self, found: int, needed: int) -> ValueError:
         what = "different rows" if self.problem.groups is None else "groups (those that share a row count as one)"
         return ValueError(f"The data has only {found} {what}, and tuning and testing need {needed}.")
-
-
-def row_hashes(X: pd.DataFrame, y: np.ndarray) -> np.ndarray:
-    """A number for each row, which exact duplicates share."""
-    return pd.util.hash_pandas_object(X.set_axis(pd.Index(y)), index=True).to_numpy()
 
 
 def _join(first: np.ndarray, second: np.ndarray) -> np.ndarray:

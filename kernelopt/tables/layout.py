@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from kernelopt.tables.cells import Cells, as_cells, listed
 from kernelopt.tables.margins import count_summary_rows, holds_units
 from kernelopt.tables.table import Table
 from kernelopt.tables.text import cell_text, fold, listing
@@ -18,7 +20,10 @@ HEADER_WITHIN = 60  # rows from the top
 def header_position(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
     """The row that holds the names, and how many of the `wanted` names it holds."""
     keys = {fold(name) for name in wanted}
-    top = [[cell for cell in cells if cell_text(cell)] for _, cells in grid[:HEADER_WITHIN]]
+    top = [cells for _, cells in grid[:HEADER_WITHIN]]
+    if top and all(map(cell_text, top[0])) and len(top[0]) == max(map(len, top)) and keys <= set(map(fold, top[0])):
+        return 0, len(keys)
+    top = [list(filter(cell_text, cells)) for cells in top]
     widest = max(map(len, top), default=0)
     best = (0, 0, 0)
     for position, filled in enumerate(top):
@@ -30,8 +35,8 @@ def header_position(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
     return -best[2], best[0]
 
 
-def table_from_grid(grid: Grid, source: str, wanted: Sequence[str]) -> Table:
-    """Cut the table out of a grid."""
+def table_from_grid(grid: Grid, source: str, wanted: Sequence[str], rest: Sequence[pa.ChunkedArray] = ()) -> Table:
+    """Cut the table out of a grid. `rest` holds, by column, further rows that are known to be nothing but data."""
     if not any(_is_filled(cells) for _, cells in grid):
         raise ValueError(f"{source} is empty.")
     start, _ = header_position(grid, wanted)
@@ -43,7 +48,7 @@ def table_from_grid(grid: Grid, source: str, wanted: Sequence[str]) -> Table:
         notes.append(f"The column names of {source} were taken from row {grid[start][0]}; rows above it were skipped.")
     if len(body) > 1 and holds_units(body[0][1], body[1][1]):
         notes.append(f"Row {body.pop(0)[0]} of {source} holds units and was left out.")
-    if count := count_summary_rows([cells for _, cells in body]):
+    if not rest and (count := count_summary_rows([cells for _, cells in body])):
         body, summary = body[:-count], [row for row, _ in body[-count:]]
         notes.append(f"Rows of {source} left out because they sum up the others: {listing(summary)}.")
     if not body:
@@ -55,14 +60,18 @@ def table_from_grid(grid: Grid, source: str, wanted: Sequence[str]) -> Table:
     cells = np.empty((len(body), len(header)), dtype=object)
     for position, (_, row) in enumerate(body):
         cells[position] = row[: len(header)] + [""] * (len(header) - len(row))
-    nameless = [index + 1 for index, name in enumerate(header) if not name and _is_filled(cells[:, index])]
+    columns: list[Any] = [as_cells(column) for column in cells.T]
+    rows = np.array([row for row, _ in body])
+    if rest:
+        columns = [pa.chunked_array(top.chunks + more.chunks) for top, more in zip(columns, rest, strict=True)]
+        rows = np.append(rows, grid[-1][0] + 1 + np.arange(len(rest[0])))
+    nameless = [index + 1 for index, name in enumerate(header) if not name and _is_filled(listed(columns[index]))]
     if nameless:
         notes.append(f"Columns without a name in {source} were left out: number {listing(nameless)}.")
-    rows = np.array([row for row, _ in body])
-    return Table(source, named_columns([(header[index], cells[:, index]) for index in named], source), rows, notes)
+    return Table(source, named_columns([(header[index], columns[index]) for index in named], source), rows, notes)
 
 
-def named_columns(columns: list[tuple[str, np.ndarray]], source: str) -> dict[str, np.ndarray]:
+def named_columns(columns: Sequence[tuple[str, Cells]], source: str) -> dict[str, Cells]:
     """Columns by name, which must therefore differ."""
     repeated = [name for name, count in Counter(name for name, _ in columns).items() if count > 1]
     if repeated:
@@ -73,7 +82,7 @@ def named_columns(columns: list[tuple[str, np.ndarray]], source: str) -> dict[st
     return dict(columns)
 
 
-def _is_filled(cells: Sequence[Any] | np.ndarray) -> bool:
+def _is_filled(cells: Sequence[Any]) -> bool:
     return any(map(cell_text, cells))
 
 

@@ -22,13 +22,18 @@ def holds_units(first: list[Any], second: list[Any]) -> bool:
     return not any(map(is_number, first)) and sum(parse_number(cell, ".") is None for cell in words) > 1
 
 
+def names_a_statistic(row: list[Any]) -> bool:
+    """Whether a row that is not empty begins with a word such as "Total"."""
+    return bool(_STATISTIC.fullmatch(fold(next(filter(cell_text, row)))))
+
+
 def count_summary_rows(rows: list[list[Any]]) -> int:
     """The number of rows at the end that begin with a word such as "Total".
 
     "Average" may also be a category, so one of them must really hold a column's sum or mean.
     """
     end = len(rows)
-    while end and _STATISTIC.fullmatch(fold(next(filter(cell_text, rows[end - 1])))):
+    while end and names_a_statistic(rows[end - 1]):
         end -= 1
     if end > 1 and any(_sums_up(row, rows[:end]) for row in rows[end:][:10]):
         return len(rows) - end

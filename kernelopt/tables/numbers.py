@@ -3,17 +3,21 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from kernelopt.tables.cells import Cells
 from kernelopt.tables.text import MISSING_TEXT, cell_text
 
 MISSING_NUMBER = {text.casefold() for text in MISSING_TEXT} | {
     "none", "nil", "missing", "n.a.", "n.a", "n.d.", "nd", "-nan", "nat", "\\n", ".", "..", "-", "--", "---", "–", "—",
 }  # fmt: skip
-_PLAIN = re.compile(r"[-+0-9.eE \n]*")
+_PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_IN_NO_NUMBER = re.compile(r"[a-dg-hj-mo-su-xz:/]|\d-\d", re.IGNORECASE | re.ASCII)  # the others spell 1e3 and infinity
 _DECORATED = re.compile(r"(\()?([-+]?)[$€£¥]? ?([-+]?)([0-9.,' ]*[0-9.](?:[eE][-+]?[0-9]+)?) ?([%$€£¥]?)(-?)(?(1)\))")
 _FORMS = {
     mark: re.compile(rf"([1-9]\d{{0,2}}([{group}' ]\d{{3}})+|\d*)([{mark}]\d*)?([eE][-+]?\d+)?")
@@ -23,12 +27,19 @@ _FORMS = {
 AMBIGUOUS = re.compile(r"[^\d.,]*[1-9]\d{0,2}([.,])\d{3}[^\d.,]*")
 
 
-def plain_numbers(cells: np.ndarray) -> np.ndarray | None:
-    """The quick route, for a column that holds nothing but numbers such as -1.5e3."""
+def plain_numbers(cells: Cells, mark: str) -> np.ndarray:
+    """The quick route: the values of the cells that are written like -1.5e3, and NaN for `parse_number` to settle."""
+    if isinstance(cells, np.ndarray):
+        if cells.dtype.kind in "fiu":
+            return cells.astype(float)
+        return np.array([cell if type(cell) in (int, float) else np.nan for cell in cells], dtype=float)
+    if mark == ",":
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
     try:
-        return cells.astype(float) if _PLAIN.fullmatch("\n".join(cells)) else None
-    except (TypeError, ValueError):
-        return None
+        return cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        cells = pc.ascii_trim_whitespace(cells)
+        return pc.if_else(pc.match_substring_regex(cells, _PLAIN), cells, None).cast(pa.float64()).to_numpy()
 
 
 def parse_number(cell: Any, mark: str) -> float | None:
@@ -54,6 +65,8 @@ def parse_number(cell: Any, mark: str) -> float | None:
 
 def is_number(cell: Any) -> bool:
     """Whether a cell holds a number, with either decimal mark."""
+    if isinstance(cell, str) and _IN_NO_NUMBER.search(cell):
+        return False
     values = (parse_number(cell, mark) for mark in _FORMS)
     return any(value is not None and not math.isnan(value) for value in values)
 
@@ -71,7 +84,7 @@ def evident_mark(cells: Iterable[Any], enough: int = 50) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
-def ambiguous_cells(cells: Sequence[Any] | np.ndarray) -> dict[str, int]:
+def ambiguous_cells(cells: Iterable[Any]) -> dict[str, int]:
     """For each mark, the position of the first cell whose value depends on whether that mark is the decimal one."""
     first: dict[str, int] = {}
     for position, cell in enumerate(cells):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from kernelopt.tables.cells import Cells, as_cells
 from kernelopt.tables.delimited import read_delimited
 from kernelopt.tables.layout import Grid, header_position, named_columns, table_from_grid
 from kernelopt.tables.matrices import is_libsvm, read_libsvm, read_matlab
@@ -113,6 +114,6 @@ def _read_parquet(path: Path) -> Table:
     return Table(path.name, named_columns(columns, path.name), np.arange(1, len(frame) + 1))
 
 
-def _cells(column: pd.Series) -> np.ndarray:
+def _cells(column: pd.Series) -> Cells:
     is_numeric = isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu"
-    return column.to_numpy() if is_numeric else column.astype(object).to_numpy()
+    return column.to_numpy() if is_numeric else as_cells(column.astype(object).to_numpy())

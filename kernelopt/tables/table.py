@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property, partial
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from kernelopt.tables.cells import Cells, listed, map_cells, matches
 from kernelopt.tables.dates import is_date, parse_dates
 from kernelopt.tables.numbers import (
     MISSING_NUMBER,
@@ -18,7 +20,7 @@ from kernelopt.tables.numbers import (
     parse_number,
     plain_numbers,
 )
-from kernelopt.tables.text import cell_text, find_names, labels
+from kernelopt.tables.text import cell_text, find_names, label
 
 Kind = Literal["number", "text", "date", "empty"]
 
@@ -31,7 +33,7 @@ class Table:
     ----------
     source : str
         The file's name, for messages.
-    cells : dict of str to ndarray
+    cells : dict of str to array
         Each column's cells, under its trimmed name.
     rows : ndarray of int
         The number that an editor or a spreadsheet shows for each row.
@@ -40,12 +42,13 @@ class Table:
     """
 
     source: str
-    cells: dict[str, np.ndarray]
+    cells: dict[str, Cells]
     rows: np.ndarray
     notes: list[str] = field(default_factory=list)
     decimal: str | None = None
     date_order: str | None = None
     usual_mark: str | None = "."  # the decimal mark to assume when no cell shows it
+    _plain: dict[tuple[str, str], np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def find(self, *names: str) -> list[str]:
         """The file's own spelling of each name."""
@@ -54,43 +57,47 @@ class Table:
     def kind(self, name: str) -> Kind:
         """What most of a column holds, so that a mistyped cell does not turn numbers into categories."""
         cells = self.cells[name]
-        if cells.dtype.kind in "fiu":
-            return "empty" if np.isnan(cells).all() else "number"
-        if plain_numbers(cells) is not None:
+        is_plain = ~np.isnan(self._plain_numbers(name, self._likely_mark or "."))
+        if is_plain.all():
             return "number"
         numbers: Counter[str] = Counter()
         words: Counter[str] = Counter()
-        for text, count in Counter(map(cell_text, cells)).items():
+        for text, count in Counter(map_cells(cell_text, self._at(name, ~is_plain))).items():
             if text.casefold() not in MISSING_NUMBER:
                 (numbers if is_number(text) else words)[text] = count
+        n_numbers = numbers.total() + is_plain.sum()
         if not words:
-            return "number" if numbers else "text" if len(set(labels(cells)) - {""}) > 1 else "empty"
-        if sum(count for text, count in words.items() if is_date(text)) > (words.total() + numbers.total()) / 2:
+            return "number" if n_numbers else "text" if len(set(self.text(name)) - {""}) > 1 else "empty"
+        if sum(count for text, count in words.items() if is_date(text)) > (words.total() + n_numbers) / 2:
             return "date"
+        if n_numbers < words.total():
+            return "text"
         # Grades such as 2, 3, 4 and "5+": a few levels, and the words are too common to be slips.
-        are_levels = len(numbers) <= 10 and min(words.values()) >= max(3, len(cells) / 20)
-        return "number" if numbers.total() >= words.total() and not are_levels else "text"
+        are_common = min(words.values()) >= max(3, len(cells) / 20)
+        are_levels = are_common and len({*numbers, *map_cells(cell_text, self._at(name, is_plain))}) <= 10
+        return "text" if are_levels else "number"
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as floats, with NaN for missing values. Any other cell is an error that names its row."""
-        cells = self.cells[name]
-        values = cells.astype(float) if cells.dtype.kind in "fiu" else None
-        if values is None:
-            mark = self._decimal_mark(name)
-            values = plain_numbers(cells) if mark == "." else None
-        if values is None:
-            parsed = [parse_number(cell, mark) for cell in cells]
+        mark = self.decimal or self._decimal_mark(name)
+        values = self._plain_numbers(name, mark).copy()
+        if (unread := np.isnan(values)).any():
+            parsed = map_cells(partial(parse_number, mark=mark), self._at(name, unread)).tolist()
             if None in parsed:
-                position = parsed.index(None)
+                position = np.flatnonzero(unread)[parsed.index(None)]
                 raise self.refuse(name, position, "is not a number. Correct or empty the cell")
-            values = np.array(parsed, dtype=float)
+            values[unread] = parsed
         if np.isinf(values).any():
             raise self.refuse(name, int(np.isinf(values).argmax()), "is infinite. Correct or empty the cell")
         return values
 
     def text(self, name: str) -> np.ndarray:
         """A column as trimmed text, with "" for missing values."""
-        return labels(self.cells[name])
+        return map_cells(label, self.cells[name])
+
+    def typed(self, name: str) -> np.ndarray:
+        """A column as trimmed text, with its missing values as they were spelt."""
+        return map_cells(_as_typed, self.cells[name])
 
     def dates(self, name: str) -> pd.DatetimeIndex:
         """A column of dates, none of them missing."""
@@ -98,15 +105,24 @@ class Table:
 
     def refuse(self, name: str, position: int, reason: str) -> ValueError:
         """The error for one cell."""
-        value = cell_text(self.cells[name][position])[:60]
+        value = self.typed(name)[position][:60]
         return ValueError(f"{self.source}, row {self.rows[position]}, column {name!r}: {value!r} {reason}.")
 
-    def _decimal_mark(self, name: str) -> str:
-        if self.decimal:
-            return self.decimal
+    def _at(self, name: str, chosen: np.ndarray) -> Cells:
         cells = self.cells[name]
-        if self.usual_mark == self._mark_of_file == "." and plain_numbers(cells) is not None:
-            return "."
+        return cells[chosen] if isinstance(cells, np.ndarray) else cells.filter(chosen)
+
+    def _plain_numbers(self, name: str, mark: str) -> np.ndarray:
+        if (name, mark) not in self._plain:
+            self._plain[name, mark] = plain_numbers(self.cells[name], mark)
+        return self._plain[name, mark]
+
+    def _decimal_mark(self, name: str) -> str:
+        if likely := self._likely_mark:
+            unread = np.isnan(self._plain_numbers(name, likely))
+            if not unread.any() or not _with_marks(self._at(name, unread)):
+                return likely
+        cells = listed(self.cells[name])
         doubtful = ambiguous_cells(cells)
         mark = evident_mark(cells) or self._mark_of_file or (None if "," in doubtful else self.usual_mark)
         if doubtful and (mark is None or len(doubtful) == 2):
@@ -115,6 +131,24 @@ class Table:
             raise self.refuse(name, position, f"{reason} to say which is the decimal mark")
         return mark or "."
 
+    @property
+    def _likely_mark(self) -> str | None:
+        return self.decimal or self._mark_of_file or self.usual_mark
+
     @cached_property
     def _mark_of_file(self) -> str | None:
-        return evident_mark(chain.from_iterable(cells[:2000] for cells in self.cells.values()))
+        return evident_mark(chain.from_iterable(_with_marks(cells[:2000]) for cells in self.cells.values()))
+
+
+def _as_typed(cell: Any) -> str:
+    """A workbook holds a date as the midnight at which it begins."""
+    return cell_text(cell).removesuffix(" 00:00:00" if isinstance(cell, datetime) else "")
+
+
+def _with_marks(cells: Cells) -> list[str]:
+    """The cells of text that hold a point or a comma."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu":
+        return []
+    if not isinstance(cells, np.ndarray) and len(cells) > 200:  # fewer do not repay compiling the pattern
+        return listed(cells.filter(matches(cells, "[.,]")))
+    return [cell for cell in listed(cells) if isinstance(cell, str) and ("." in cell or "," in cell)]

@@ -21,16 +21,21 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, str):
         text = cell.strip().strip("\0\u200b\ufeff")
         return text if text.isascii() else unicodedata.normalize("NFC", text)
-    if pd.isna(cell) is True:
+    if cell is None or pd.isna(cell) is True:
         return ""
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
     return str(cell)
 
 
+def label(cell: Any) -> str:
+    """A cell as text, with "" for a missing value."""
+    text = cell_text(cell)
+    return "" if text in MISSING_TEXT else text
+
+
 def labels(cells: Iterable[Any]) -> np.ndarray:
-    """Cells as an array of text, with "" for a missing value."""
-    return np.array(["" if text in MISSING_TEXT else text for text in map(cell_text, cells)], dtype=object)
+    return np.array([label(cell) for cell in cells], dtype=object)
 
 
 def fold(name: Any) -> str:
@@ -74,4 +79,6 @@ def listing(items: Sequence[Any] | np.ndarray, limit: int = 8) -> str:
 
 def printable(text: str) -> str:
     """Spell out control characters, which a terminal would obey."""
+    if text.isprintable():
+        return text
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -39,7 +39,7 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 
 def _inert(cell: Any) -> Any:
-    if not isinstance(cell, str):
+    if not isinstance(cell, str) or (cell[:1].isalnum() and cell.isprintable()):
         return cell
     text = printable(cell)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

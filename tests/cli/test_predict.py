@@ -25,7 +25,7 @@ def test_columns_match_by_name_and_every_row_keeps_its_place(kernelopt, frame):
     assert table["id"].tolist() == ["007", "x", "z"]
     np.testing.assert_allclose(table["prediction"], load("out/model.kopt").predict(clean), rtol=1e-14)
     assert (table["lower"] < table["prediction"]).all() and (table["prediction"] < table["upper"]).all()
-    assert "'novel'" in ended.err and "less sure: 3" in ended.err
+    assert "'novel'" in ended.err and "less sure, in row 3" in ended.err
     assert list(table_of(kernelopt("predict out new.csv --no-intervals"))) == ["id", "prediction"]
 
     assert kernelopt("predict out new.csv --out result.csv").out == ""

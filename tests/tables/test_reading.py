@@ -1,8 +1,11 @@
 import gzip
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import io, sparse
 
 from kernelopt.tables import read_table
@@ -53,6 +56,41 @@ def assert_holds_the_frame(table):
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_every_way_of_saving_gives_the_clean_result(tmp_path, way):
     assert_holds_the_frame(read_table(save(tmp_path, SAVED_AS[way]), ["y"]))
+
+
+ODD_ROWS = [
+    "", ",,", " , ,", "\u00a0,,", "red,NA,3", "red, 1.5 ,+3", '"a,b",1,2', ' "a,b",1,2', 'a, "1,234.5",2',
+    '"two\nlines",1,2', '5" pipe,1,2', '"open,1,2', "red,1", "red,1,2,3", "red,1,2,",
+    "Total,1,2", "rød,1e3,.5", "red,1x,2", "red,,",
+]  # fmt: skip
+
+
+@given(
+    odd=st.dictionaries(st.sampled_from([0, 30, 59, 60, 61, 62, 65, 69]), st.sampled_from(ODD_ROWS), max_size=2),
+    title=st.sampled_from(["", "Results\n"]),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_the_quick_route_for_long_files_reads_as_the_slow_one(tmp_path_factory, odd, title, line_end):
+    rows = [odd.get(row, f"red,{row / 4},{row}") for row in range(70)]
+    path = save(tmp_path_factory.getbasetemp(), "\n".join([f"{title}name,x,y", *rows, ""]).replace("\n", line_end))
+
+    def outcome():
+        try:
+            table = read_table(path, ["y"])
+            return table.rows, table.notes, table.typed("name"), table.numbers("x"), table.numbers("y")
+        except ValueError as error:
+            return str(error)
+
+    quick = outcome()
+    with patch("kernelopt.tables.delimited._split_regular", return_value=None):
+        np.testing.assert_equal(quick, outcome())
+
+
+def test_a_long_regular_file_takes_the_quick_route_and_keeps_every_digit(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 20, (200, 2)), columns=["x", "y"])
+    table = read_table(save(tmp_path, frame.to_csv(index=False, sep=";", decimal=",")))
+    assert table.cells["x"].num_chunks == 2
+    assert table.numbers("x").tolist() == frame["x"].tolist()
 
 
 def test_a_comma_in_every_field_is_not_the_separator(tmp_path):

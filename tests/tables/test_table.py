@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kernelopt.tables import Table, read_table
+from kernelopt.tables.cells import as_cells
 from kernelopt.tables.times import read_times
 
 
 def column(*cells, **options):
-    return Table("data.csv", {"x": np.array(cells, dtype=object)}, np.arange(2, len(cells) + 2), **options)
+    return Table("data.csv", {"x": as_cells(np.array(cells, dtype=object))}, np.arange(2, len(cells) + 2), **options)
 
 
 @pytest.mark.parametrize("slip", ["1O.5", "1..5", "1_000", "<0.01", "4,5", "inf", "2024-01-05"])

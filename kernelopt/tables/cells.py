@@ -1,0 +1,37 @@
+"""A column's cells. Text stays in Arrow's arrays, where a million cells are converted without a Python object each."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Cells: TypeAlias = np.ndarray | pa.ChunkedArray
+"""An Arrow array of text, in which an empty cell may be null, or a NumPy array of numbers or of anything."""
+
+
+def as_cells(values: np.ndarray) -> Cells:
+    """An array of objects, in Arrow's form if they are all text."""
+    return (
+        pa.chunked_array([pa.array(values, pa.string(), mask=values == "")])
+        if set(map(type, values)) == {str}
+        else values
+    )
+
+
+def listed(cells: Cells) -> list[Any]:
+    return (cells if isinstance(cells, np.ndarray) else cells.to_numpy()).tolist()
+
+
+def map_cells(function: Callable[[Any], Any], cells: Cells) -> np.ndarray:
+    """An array of objects. Text that recurs is converted once."""
+    if isinstance(cells, np.ndarray):
+        return np.fromiter(map(function, cells), object, len(cells))
+    coded = pc.dictionary_encode(cells.combine_chunks(), null_encoding="encode")
+    return map_cells(function, coded.dictionary.to_numpy(zero_copy_only=False))[coded.indices.to_numpy()]
+
+
+def matches(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    """Whether each cell holds the pattern."""
+    return pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy()
