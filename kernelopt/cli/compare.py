@@ -13,7 +13,7 @@ from kernelopt.cli.terminal import print_result, tell_notes
 from kernelopt.cli.tune_report import learner_params
 from kernelopt.comparison import Comparison, compare
 from kernelopt.preparation.splits import FOLDS
-from kernelopt.report.page import Report, shown
+from kernelopt.report.page import Report, aligned, shown
 
 _TABLES = ("summary", "tests", "runs", "trials")
 _FILES = (*(f"{table}.csv" for table in _TABLES), "summary.md", "summary.tex", "report.html")
@@ -97,13 +97,20 @@ def _report(comparison: Comparison, best: str, study: Study, settings: Settings)
         title=f"Optimizers compared on {study.problem.target} of {settings.data.name}",
         headline=f"{best} ranks first, {verdict}",
         summary=sentences,
-        tables={"Summary": _titled(summary.reset_index(), titles), "Wilcoxon tests": _titled(tests, pairs)},
+        tables={"Summary": _titled(aligned(summary).reset_index(), titles), "Wilcoxon tests": _titled(tests, pairs)},
         notes=study.notes + comparison.notes,
         plots={
             "The best score so far against evaluations: median and quartiles.": comparison.plot,
             "The same against time.": partial(comparison.plot, "time"),
         },
-        details={"Settings": {name.title(): getattr(settings, name) for name in ("learner", "kernel", "cv", "seed")}},
+        details={
+            "Settings": {
+                "Learner": type(study.pipeline["learner"]).__name__,
+                "Kernel": settings.kernel,
+                "Folds": settings.cv,
+                "Seed": settings.seed,
+            }
+        },
         listings={"The command that repeats the run": settings.command_line("compare", kernel=settings.kernel)},
     )
 

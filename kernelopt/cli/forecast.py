@@ -14,7 +14,7 @@ from kernelopt.cli.terminal import print_result, tell, tell_notes
 from kernelopt.forecasting import Forecaster
 from kernelopt.forecasting.timeline import time_text
 from kernelopt.plots import plot_forecast
-from kernelopt.report.page import Report, shown
+from kernelopt.report.page import Report, aligned, shown
 from kernelopt.storage.archive import model_bytes
 from kernelopt.tables.writing import csv_text
 
@@ -50,7 +50,7 @@ def run(settings: Settings) -> None:
         "season": forecaster.season_,
         "best_params": forecaster.best_params_,
         "cv_score": -(forecaster.backtest_rmse_**2),
-        "test": {name: value for name, value in forecaster.test_.items() if not name.startswith("persistence_")},
+        "test": {name: forecaster.test_[name] for name in ("rmse", "mae", "r2")},
         "baseline": {name: forecaster.test_[f"persistence_{name}"] for name in ("rmse", "mae")},
         "prediction": table["prediction"].to_numpy(),
     }
@@ -61,15 +61,16 @@ def _report(
     forecaster: Forecaster, table: pd.DataFrame, series: Series, settings: Settings, notes: list[str]
 ) -> Report:
     test = forecaster.test_
-    verdict = "" if test["rmse"] < test["persistence_rmse"] else " The model did no better than that."
+    verdict = "" if test["rmse"] < min(test["persistence_rmse"], test["mean_rmse"]) else " The model did not beat both."
     repeated = f"the last season of {forecaster.season_} steps" if (forecaster.season_ or 1) > 1 else "the last value"
-    readable = table.assign(**{table.columns[0]: table.iloc[:, 0].map(time_text)})
+    readable = aligned(table).assign(**{table.columns[0]: table.iloc[:, 0].map(time_text)})
     plot = partial(_plot, series, table)
     return Report(
         title=f"Forecast of {series.name} from {settings.data.name}",
         headline=f"RMSE up to {settings.horizon} steps ahead: {shown(test['rmse'])}",
         summary=[
-            f"Persistence, which repeats {repeated}, gives {shown(test['persistence_rmse'])}.{verdict}",
+            f"Persistence, which repeats {repeated}, gives {shown(test['persistence_rmse'])}. "
+            f"The mean of all earlier values gives {shown(test['mean_rmse'])}.{verdict}",
             f"Measured on the last {forecaster.n_test_:,} values, with settings that were chosen without them. "
             "The forecast uses all values.",
         ],
@@ -77,7 +78,7 @@ def _report(
         notes=notes,
         plots={"The end of the series, and its forecast.": plot},
         details={
-            "Model": {"Learner": settings.learner, **forecaster.best_params_},
+            "Model": {"Learner": type(forecaster.best_estimator_).__name__, **forecaster.best_params_},
             "Settings": {"Optimizer": settings.optimizer, "Kernel": settings.kernel, "Seed": settings.seed},
         },
         listings={"The command that repeats the run": settings.command_line("forecast", kernel=settings.kernel)},

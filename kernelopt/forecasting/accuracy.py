@@ -1,4 +1,4 @@
-"""What a backtest's errors say: figures beside those of persistence, and the width of an interval."""
+"""What a backtest's errors say: figures beside those of trivial forecasts, and the width of an interval."""
 
 import numpy as np
 from scipy import stats
@@ -6,6 +6,7 @@ from sklearn.metrics import r2_score
 
 from kernelopt.forecasting.backtest import Backtest, persistence
 from kernelopt.forecasting.recipe import TRANSFORMS
+from kernelopt.forecasting.selection import Selection
 
 
 def error_figures(backtest: Backtest, forecasts: np.ndarray, season: int | None) -> dict[str, float]:
@@ -13,19 +14,32 @@ def error_figures(backtest: Backtest, forecasts: np.ndarray, season: int | None)
     actual = backtest.actual(backtest.origins)
     known = ~np.isnan(actual)
     repeated = persistence(backtest.values, backtest.origins, backtest.horizon, season)
+    means = (backtest.values.cumsum()[backtest.origins - 1] / backtest.origins)[:, None]
     figures = {}
-    for prefix, predicted in (("", forecasts), ("persistence_", repeated)):
+    for prefix, predicted in (("", forecasts), ("persistence_", repeated), ("mean_", means)):
         figures[f"{prefix}rmse"] = backtest.squared_error(predicted) ** 0.5
         figures[f"{prefix}mae"] = float(abs(predicted - actual)[known].mean())
     has_r2 = known.sum() > 1 and np.isfinite(figures["rmse"])
     return figures | {"r2": float(r2_score(actual[known], forecasts[known])) if has_r2 else np.nan}
 
 
-def step_errors(backtest: Backtest, forecasts: np.ndarray, transform: str) -> np.ndarray:
-    """The RMS error at each step ahead, made to rise. It is taken after the transform, so bands follow the level."""
+def step_errors(chosen: Selection, test: Backtest, test_forecasts: np.ndarray) -> np.ndarray:
+    """The RMS error at each step ahead, made to rise. It is taken after the transform, so bands follow the level.
+
+    The backtest gives the shape, but it chose the settings and so flatters them, and most of it lies long ago. The test
+    is recent and chose nothing: where its errors are larger, they give the size.
+    """
+    transform = chosen.recipe.transform
     forward = TRANSFORMS[transform][0]
-    squares = (forward(forecasts) - forward(backtest.actual(backtest.origins))) ** 2
-    return np.maximum.accumulate(np.sqrt(np.nanmean(squares, axis=0)))
+    if transform != "none":  # the test's own transform may allow forecasts that this one cannot take
+        test_forecasts = np.maximum(test_forecasts, test.values.min())
+    with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
+        squares, test_squares = (
+            (forward(forecasts) - forward(backtest.actual(backtest.origins))) ** 2
+            for backtest, forecasts in ((chosen.backtest, chosen.forecasts), (test, test_forecasts))
+        )
+        growth = np.nanmean(test_squares) / np.nanmean(squares)
+    return np.maximum.accumulate(np.sqrt(np.nanmean(squares, axis=0) * (growth if 1 < growth < np.inf else 1)))
 
 
 def interval(

@@ -1,13 +1,14 @@
 """Forecast from many past origins, each time with a model that was fitted only to earlier values."""
 
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kernelopt.forecasting.recipe import LaggedSeries, Recipe
+from kernelopt.forecasting.recipe import LaggedSeries, Predict, Recipe
+from kernelopt.kernels import Stationary
 from kernelopt.kernels.pairs import Pairs
 from kernelopt.learners.training import Query
 from kernelopt.search import KernelSearchCV
@@ -22,9 +23,21 @@ def training_steps(recipe: Recipe, end: int, window: int) -> np.ndarray:
     return np.arange(max(recipe.first_row, end - window), end)
 
 
-def predict_unchecked(model: Any, features: np.ndarray) -> np.ndarray:
-    """`model.predict`, without the input checks, which cost more than one step of a forecast."""
-    return model.predict(Query(Pairs(model.scaling_(features), model.support_vectors_)))
+def step_predictor(model: Any, n_rows: int) -> Predict:
+    """`model.predict` for `n_rows` at a time, without the checks and set-up that cost more than a forecast's step."""
+    kernel, basis = model.kernel_, model.support_vectors_
+    if not (isinstance(kernel, Stationary) and kernel.columns is None and not kernel.per_feature and len(basis)):
+        return lambda features: model.predict(Query(Pairs(model.scaling_(features), basis)))
+    # Such a kernel prepares the basis now, and reads the rows only when it is asked for their values.
+    rows, values = np.empty((n_rows, basis.shape[1])), np.empty((n_rows, len(basis)))
+    fill, mean, unit = kernel.filler(Pairs(rows, basis), np.float64), model.scaling_.mean, model.scaling_.unit
+
+    def predict(features: np.ndarray) -> np.ndarray:
+        np.divide(features - mean, unit, out=rows)
+        fill(slice(0, n_rows), values)
+        return model.expansion_(values)[:, 0]
+
+    return predict
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +52,7 @@ class Backtest:
     horizon: int
     first_origin: int
     window: int
+    _filtered: dict[Recipe, LaggedSeries] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def origins(self) -> np.ndarray:
@@ -53,14 +67,22 @@ class Backtest:
 
     def actual(self, origins: np.ndarray) -> np.ndarray:
         """What followed each origin, with NaN past the end."""
-        return np.append(self.values, np.full(self.horizon, np.nan))[origins[:, None] + np.arange(self.horizon)]
+        steps = origins[:, None] + np.arange(self.horizon)
+        return np.where(steps < len(self.values), self.values.take(steps, mode="clip"), np.nan)
+
+    def _series(self, recipe: Recipe) -> LaggedSeries:
+        """Recipes that differ only in their lags share one pass over the series."""
+        key = replace(recipe, lags=0)
+        if key not in self._filtered:
+            self._filtered[key] = LaggedSeries(key, self.values, self.inputs)
+        return self._filtered[key].with_lags(recipe.lags)
 
     def forecasts(self, recipe: Recipe, learner: Any) -> np.ndarray:
-        series, parts = LaggedSeries(recipe, self.values, self.inputs), []
+        series, parts = self._series(recipe), []
         for origins in self.blocks:
             training = learner.prepare(*series.rows(training_steps(recipe, origins[0], self.window)))
             (model,) = learner.fit_path(training)
-            parts.append(series.forecast(partial(predict_unchecked, model), origins, self.horizon))
+            parts.append(series.forecast(step_predictor(model, len(origins)), origins, self.horizon))
         return np.vstack(parts)
 
     def squared_error(self, forecasts: np.ndarray, origins: np.ndarray | None = None) -> float:
@@ -72,14 +94,14 @@ class Backtest:
 
     def tune(self, recipe: Recipe, learner: Any, **settings: Any) -> dict[str, Any]:
         """The learner's best parameters. Each block is a fold of a search, scored by forecasts from its origins."""
-        series = LaggedSeries(recipe, self.values, self.inputs)
+        series = self._series(recipe)
         folds = [(training_steps(recipe, origins[0], self.window), origins) for origins in self.blocks]
         steps = np.unique(np.concatenate([part for fold in folds for part in fold]))
         features, target = series.rows(steps)
 
         def score(model: Any, _features: np.ndarray, fold_target: pd.Series) -> float:
             origins = fold_target.index.to_numpy()
-            forecasts = series.forecast(partial(predict_unchecked, model), origins, self.horizon)
+            forecasts = series.forecast(step_predictor(model, len(origins)), origins, self.horizon)
             return -self.squared_error(forecasts, origins)
 
         cv = [(steps.searchsorted(train), steps.searchsorted(origins)) for train, origins in folds]

@@ -1,10 +1,8 @@
 """Let a forecast follow inputs far beyond those of the past."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-Predict = Callable[[np.ndarray], np.ndarray]
+from kernelopt.forecasting.recipe import Predict
 
 
 def continued_linearly(predict: Predict, features: np.ndarray, target: np.ndarray) -> Predict:

@@ -59,8 +59,9 @@ class Forecaster(BaseEstimator):
     season_ : int or None
         The season that was given or found. Persistence repeats it.
     test_ : dict
-        `rmse`, `mae`, `r2`, `persistence_rmse` and `persistence_mae` over the last `n_test_` values, for settings that
-        were chosen without them. This is the estimate of accuracy.
+        `rmse`, `mae` and `r2` over the last `n_test_` values, for settings that were chosen without them. This is the
+        estimate of accuracy. `persistence_rmse`, `persistence_mae`, `mean_rmse` and `mean_mae` are those of repeating
+        the last value or season, and of the mean of all earlier values.
     backtest_rmse_ : float
         The winner's error in the backtest that chose it, which is optimistic.
     history_ : Observations
@@ -132,12 +133,14 @@ class Forecaster(BaseEstimator):
         self.history_, self.recipe_, self.season_ = history, chosen.recipe, chosen.season
         self.best_params_ = asdict(chosen.recipe) | chosen.params
         self.backtest_rmse_ = chosen.squared_error**0.5
-        self.step_errors_ = step_errors(chosen.backtest, chosen.forecasts, chosen.recipe.transform)
+        self.step_errors_ = step_errors(chosen, test, test_forecasts)
         self.n_backtest_ = len(values) - chosen.backtest.first_origin
         self.test_, self.n_test_ = error_figures(test, test_forecasts, chosen.season), len(values) - cut
-        self.notes_ = []
-        if self.test_["rmse"] > self.test_["persistence_rmse"]:
-            self.notes_.append(f"On the last {self.n_test_} values, persistence did better than the model.")
+        self.notes_ = [
+            f"On the last {self.n_test_} values, {title} did better than the model."
+            for name, title in (("persistence", "persistence"), ("mean", "the mean of earlier values"))
+            if self.test_["rmse"] > self.test_[f"{name}_rmse"]
+        ]
         if self.n_test_ < 2 * self.horizon:
             self.notes_.append("The series is short for this horizon, so the test error and the intervals are rough.")
         return self
@@ -165,12 +168,16 @@ class Forecaster(BaseEstimator):
         return series.forecast(predict, np.array([len(values)]), horizon)[0]
 
     def predict_interval(self, X: Any = None, level: float = 0.9, dates: Any = None) -> tuple[np.ndarray, np.ndarray]:
-        """`(lower, upper)` for each step, from the errors of the backtest at that step."""
-        return interval(self.predict(X, dates), self.step_errors_, self.n_backtest_, self.recipe_.transform, level)
+        """`(lower, upper)` for each step, from the backtest's errors at that step, scaled up to the test's."""
+        return self._interval(self.predict(X, dates), level)
+
+    def _interval(self, prediction: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+        return interval(prediction, self.step_errors_, self.n_backtest_, self.recipe_.transform, level)
 
     def forecast(self, X: Any = None, dates: Any = None, *, level: float = 0.9) -> pd.DataFrame:
         """A row for each step ahead: `date` (or else `step`), `prediction`, `lower`, `upper` and `persistence`."""
-        prediction, (lower, upper) = self.predict(X, dates), self.predict_interval(X, level, dates)
+        prediction = self.predict(X, dates)
+        lower, upper = self._interval(prediction, level)
         history, end = self.history_, len(self.history_.values)
         when = {"step": 1 + np.arange(len(prediction))} if history.dates is None else {"date": history.dates[end:]}
         repeated = persistence(history.values, np.array([end]), len(prediction), self.season_)[0]

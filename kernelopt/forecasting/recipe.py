@@ -1,9 +1,13 @@
 """Turn a series into a regression problem, and a regressor's predictions back into forecasts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+
+Predict = Callable[[np.ndarray], np.ndarray]
 
 # Each name has its function and the inverse.
 TRANSFORMS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], Callable[[np.ndarray], np.ndarray]]] = {
@@ -58,25 +62,33 @@ class LaggedSeries:
         self.recipe = recipe
         self._transformed = TRANSFORMS[recipe.transform][0](values)
         self._residuals, self._pattern = self._filter(self._transformed)
-        self._inputs = self._filter(inputs)[0]
+        self._inputs = self._filter(inputs)[0] if inputs.size else inputs
+
+    def with_lags(self, lags: int) -> Self:
+        other = copy(self)
+        other.recipe = replace(self.recipe, lags=lags)
+        return other
 
     def rows(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features and the target at `steps`."""
         return self._features(self._lags_before(steps), steps), self._residuals[steps]
 
-    def forecast(self, predict: Callable[[np.ndarray], np.ndarray], origins: np.ndarray, horizon: int) -> np.ndarray:
+    def forecast(self, predict: Predict, origins: np.ndarray, horizon: int) -> np.ndarray:
         """Forecasts, of shape (n_origins, horizon), of the steps from each origin on, from the values before it."""
         lags, season = self.recipe.lags, self.recipe.season
         path = np.hstack([self._lags_before(origins), np.empty((len(origins), horizon))])
+        steps = origins[:, None] + np.arange(horizon)
+        known = np.minimum(steps, len(self._inputs) - 1)  # what lies past the end is never scored
         for ahead in range(horizon):
-            steps = np.minimum(origins + ahead, len(self._inputs) - 1)  # what lies past the end is never scored
-            path[:, lags + ahead] = predict(self._features(path[:, ahead : lags + ahead], steps))
+            path[:, lags + ahead] = predict(self._features(path[:, ahead : lags + ahead], known[:, ahead]))
         result = path[:, lags:]
         if season:
             pattern = np.empty((len(origins), season + horizon))
             pattern[:, :season] = self._pattern[origins[:, None] + np.arange(season)]
-            for ahead in range(horizon):
-                pattern[:, ahead + season] = pattern[:, ahead] + self._rate(origins + ahead) * result[:, ahead]
+            learnt = self._rate(steps) * result
+            for first in range(0, horizon, season):
+                now = slice(first, min(first + season, horizon))
+                pattern[:, first + season : now.stop + season] = pattern[:, now] + learnt[:, now]
             result = result + pattern[:, :horizon]
         if self.recipe.differencing:
             result = self._transformed[origins - 1, None] + np.cumsum(result, axis=1)
@@ -87,6 +99,8 @@ class LaggedSeries:
         return self._residuals[steps[:, None] + np.arange(-self.recipe.lags, 0)]
 
     def _features(self, lags: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        if not self._inputs.size:
+            return lags
         # Beside a past value stand the inputs that produced it, or their effect would be mistaken for momentum.
         earlier = [self._inputs[steps - 1]] if self.recipe.lags else []
         return np.hstack([lags, self._inputs[steps], *earlier])

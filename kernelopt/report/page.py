@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import platform
 import warnings
 from collections.abc import Callable
@@ -53,7 +54,19 @@ def shown(value: Any) -> str:
         return f"{value:,.0f}" if 1e4 <= abs(float(value)) < 1e12 else f"{value:.4g}"
     if isinstance(value, list | tuple | np.ndarray):
         return ", ".join(map(shown, value[:40])) + (", …" if len(value) > 40 else "")
-    return printable(str(value))
+    return "none" if value is None else printable(str(value))
+
+
+def aligned(table: pd.DataFrame) -> pd.DataFrame:
+    """Each column of decimals as text with one number of places, which gives a typical value four digits."""
+
+    def texts(column: pd.Series) -> pd.Series:
+        typical = column.abs().median()
+        if not (1e-3 <= typical < 1e12 and np.isfinite(column).all()):
+            return column
+        return column.map(f"{{:,.{max(0, 3 - math.floor(math.log10(typical)))}f}}".format)
+
+    return table.assign(**{str(name): texts(column) for name, column in table.select_dtypes(float).items()})
 
 
 def _image(draw: Drawing) -> str:

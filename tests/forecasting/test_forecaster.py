@@ -109,17 +109,18 @@ def test_a_missing_month_or_value_is_named():
         quick().fit(SALES.mask(MONTHS == "2016-03-01"))
 
 
-def test_a_backtest_equals_plain_fits_to_the_past_alone():
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian", "matern", "poly+rbf"])
+def test_a_backtest_equals_plain_fits_to_the_past_alone(kernel):
     values = NOISE[0, :40].cumsum()
     backtest = Backtest(values, np.empty((40, 0)), horizon=2, first_origin=20, window=12)
     expected = []
     for block in backtest.blocks:
         windows = np.lib.stride_tricks.sliding_window_view(values[: block[0]], 3)[-12:]
-        model = LSSVR().fit(windows[:, :2], windows[:, 2])
+        model = LSSVR(kernel).fit(windows[:, :2], windows[:, 2])
         for origin in block:
             first = model.predict([values[origin - 2 : origin]])[0]
             expected.append([first, model.predict([[values[origin - 1], first]])[0]])
-    np.testing.assert_allclose(backtest.forecasts(Recipe("none", 0, None, 0, 2), LSSVR()), expected)
+    np.testing.assert_allclose(backtest.forecasts(Recipe("none", 0, None, 0, 2), LSSVR(kernel)), expected)
 
 
 def test_the_test_figure_comes_from_settings_chosen_without_the_end():
@@ -138,6 +139,18 @@ def test_the_interval_of_a_random_walk_follows_its_past_moves():
     lower, upper = quick(horizon=9, lags=1).fit(walk).predict_interval(level=0.9)
     moves = [np.sqrt(np.mean((walk[200:] - walk[200 - ahead : -ahead]) ** 2)) for ahead in range(1, 10)]
     np.testing.assert_allclose((upper - lower) / 2, 1.645 * np.array(moves), rtol=0.15)
+
+
+def test_intervals_widen_to_the_errors_at_the_end_which_chose_nothing():
+    values = NOISE[2] * np.where(np.arange(400) < 320, 1, 4)
+    lower, upper = quick(horizon=2, lags=1, differencing=0).fit(values).predict_interval(level=0.9)
+    np.testing.assert_allclose((upper - lower) / 2, 1.645 * values[320:].std(), rtol=0.1)
+
+
+def test_the_mean_of_earlier_values_is_a_second_baseline():
+    values = NOISE[0, :50]
+    errors = [values[origin] - values[:origin].mean() for origin in range(40, 50)]
+    assert quick(lags=1).fit(values).test_["mean_mae"] == pytest.approx(np.mean(np.abs(errors)))
 
 
 def test_update_moves_the_origin_and_keeps_the_model(fitted):
