@@ -1,5 +1,6 @@
 """The subcommands and the options that each takes."""
 
+import gc
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -32,14 +33,22 @@ def kernelopt(
 
 
 def _run(subcommand: str, options: dict[str, Any], *arguments: Any) -> None:
-    import_module(f"kernelopt.cli.{subcommand}").run(Settings.of(options), *arguments)
+    # Libraries make half a million objects as they load, and looking through those for garbage takes longer than a fit.
+    gc.disable()
+    try:
+        import_module("kernelopt.learners")
+        module = import_module(f"kernelopt.cli.{subcommand}")
+    finally:
+        gc.freeze()
+        gc.enable()
+    module.run(Settings.of(options), *arguments)
 
 
 @app.command()
 def tune(
     data: o.Data,
     target: o.Target,
-    learner: o.Learner = o.Learners.lssvm,
+    learner: o.Learner = o.DEFAULT_LEARNER,
     kernel: o.Kernel = Settings.kernel,
     optimizer: o.Optimizer = Settings.optimizer,
     evals: o.Evals = None,
@@ -93,7 +102,7 @@ def compare(
     target: o.Target,
     optimizers: o.Optimizers = Settings.optimizers,
     repeats: o.Repeats = Settings.repeats,
-    learner: o.Learner = o.Learners.lssvm,
+    learner: o.Learner = o.DEFAULT_LEARNER,
     kernel: o.Kernel = "rbf",
     evals: o.Evals = 50,
     cv: o.Cv = Settings.cv,
@@ -131,7 +140,7 @@ def forecast(
     future: o.Future = None,
     drop: o.Drop = None,
     level: o.Level = Settings.level,
-    learner: o.Learner = o.Learners.lssvm,
+    learner: o.Learner = o.DEFAULT_LEARNER,
     kernel: o.Kernel = "rbf",
     optimizer: o.Optimizer = Settings.optimizer,
     evals: o.Evals = 24,

@@ -1,17 +1,37 @@
-"""Turn `--learner` and `--kernel` into a learner."""
+"""The learners that `--learner` offers. They load only when one is made, so that `--help` is quick."""
 
+from dataclasses import dataclass
 from typing import Any
 
+import kernelopt
 from kernelopt.cli.settings import Settings
-from kernelopt.kernels import kernel_from_name
-from kernelopt.learners import LSSVC, LSSVR, RVC, RVR, SVC, SVR
 
-_LEARNERS: dict[str, dict[str, Any]] = {
-    "regression": {"lssvm": LSSVR, "svm": SVR, "rvm": RVR},
-    "classification": {"lssvm": LSSVC, "svm": SVC, "rvm": RVC},
+
+@dataclass(frozen=True)
+class Family:
+    """The names of two learners, and the numbers of rows at which effort.py saves time on them.
+
+    docs/command.md has the times that led to these numbers.
+    """
+
+    regression: str
+    classification: str
+    full_budget_up_to: int
+    exact_up_to: int
+    landmarks: int
+    exact_search_rows: int
+    landmark_search_rows: int
+
+
+FAMILIES = {
+    "lssvm": Family("LSSVR", "LSSVC", 4_000, 10_000, 1_000, 5_000, 16_000),
+    "svm": Family("SVR", "SVC", 4_000, 20_000, 500, 8_000, 8_000),
+    "rvm": Family("RVR", "RVC", 1_500, 3_000, 500, 3_000, 16_000),
 }
 
 
 def make_learner(settings: Settings, task: str) -> Any:
+    from kernelopt.kernels import kernel_from_name
+
     kernel = "auto" if settings.kernel.lower() == "auto" else kernel_from_name(settings.kernel)
-    return _LEARNERS[task][settings.learner](kernel=kernel, random_state=settings.seed)
+    return getattr(kernelopt, getattr(FAMILIES[settings.learner], task))(kernel=kernel, random_state=settings.seed)

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from kernelopt.cli.learners import FAMILIES
+from kernelopt.cli.settings import Settings
 
-class Learners(StrEnum):
-    lssvm = "lssvm"
-    svm = "svm"
-    rvm = "rvm"
+Learners = StrEnum("Learners", list(FAMILIES))  # type: ignore[misc]
+DEFAULT_LEARNER = Learners(Settings.learner)
 
 
 class Tasks(StrEnum):
@@ -33,7 +33,11 @@ Target = Annotated[str, _option("COL", "The column to predict.")]
 
 Learner = Annotated[Learners, Option(help="The kind of kernel machine.", case_sensitive=False)]
 Kernel = Annotated[
-    str, _option("NAME", "auto, rbf, laplacian, matern, poly, sigmoid, linear, or a sum such as poly+rbf.")
+    str,
+    _option(
+        "NAME",
+        "auto, rbf, laplacian, matern, poly, sigmoid, linear, periodic, or such as poly+rbf or poly*rbf.",
+    ),
 ]
 Optimizer = Annotated[str, _option("NAME", "auto, ga, qpso, qga, pso, cmaes, grid, random or tpe.")]
 Evals = Annotated[int | None, _option("N", "The most candidates that a search tries.", min=1)]

@@ -32,6 +32,9 @@ def tune_report(study: Study, outcome: Outcome, settings: Settings) -> Report:
     if outcome.interrupted:
         notes.append("The search was interrupted, so these results are provisional. The same command resumes it.")
     model = {"Learner": type(learner).__name__, **learner_params(search.best_params_)}
+    if hasattr(learner, "feature_relevance_"):
+        widths = zip(learner.feature_names_in_, learner.kernel_.gamma, strict=True)
+        model["kernel__gamma"] = [f"{name}: {shown(gamma)}" for name, gamma in widths]
     model |= {"Columns used": list(problem.columns), "Rows kept as vectors": len(learner.support_)}
     if settings.select:
         model["Features selected"] = outcome.model[:-1].get_feature_names_out()
@@ -57,6 +60,7 @@ def tune_report(study: Study, outcome: Outcome, settings: Settings) -> Report:
                 "Seed": settings.seed,
                 "Landmarks": learner.n_landmarks or "none: the fit is exact",
                 "Candidates tried": len(search.cv_results_["params"]),
+                "Evaluations, with the gradient steps that fit widths": max(search.cv_results_["evaluations"]),
                 "Search ended by": search.stop_reason_,
                 "Winner's tuning score (optimistic)": tuning_score,
             },
@@ -93,7 +97,8 @@ def _plots(study: Study, outcome: Outcome) -> dict[str, Drawing]:
     else:
         drawings["Classes of the rows that the search never saw."] = partial(plots.plot_confusion, *pair)
     if getattr(learner, "feature_relevance_", None):
-        drawings["How much the kernel heeds each feature."] = partial(plots.plot_feature_relevance, learner)
+        caption = "How quickly the model varies along each feature, not how much: a strong but linear effect ranks low."
+        drawings[caption] = partial(plots.plot_feature_relevance, learner)
     if hasattr(learner.kernel_, "named_weights"):
         drawings["The weight of each kernel in the sum."] = partial(plots.plot_kernel_weights, learner)
     results = {**results, "params": [learner_params(each) for each in results["params"]]}

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from kernelopt.fitness.pipelines import final_step
+
 
 def learner_of(model: Any) -> Any:
     """The learner at the end of any nest of searches and pipelines."""
-    if hasattr(model, "best_estimator_"):
-        return learner_of(model.best_estimator_)
-    return learner_of(model.steps[-1][1]) if hasattr(model, "steps") else model
+    last = final_step(model)
+    return learner_of(last.best_estimator_) if hasattr(last, "best_estimator_") else last

@@ -72,7 +72,7 @@ def plot_decision_boundary(model: Any, X: Any, y: Any, *, ax: Axes | None = None
             label=style.literal(label),
         )
     _ring_kept_rows(ax, model, *points.T)
-    first, second = _names(X, ["x1", "x2"])
+    first, second = _names(X, ["x0", "x1"])
     ax.set(xlabel=first, ylabel=second)
     ax.legend(fontsize="small")
     return ax

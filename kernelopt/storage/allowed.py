@@ -1,7 +1,7 @@
 """The only classes and functions that a model file may name.
 
-A file stores the bare name, so a class may move to another module. Once released, a name must stay here, and its class
-must go on accepting the attributes that it was saved with; `__setstate__` can convert them.
+A file stores the bare name, so a class may move to another module. Once released, a name must stay allowed, and its
+class must go on accepting the attributes that it was saved with; `__setstate__` can convert them.
 """
 
 from importlib import import_module
@@ -9,13 +9,10 @@ from typing import Any
 
 _NAMES_BY_MODULE = {
     "kernelopt.space": "Axis Choice Condition Hints Integer LogUniform LogVector Multiples Simplex Space Uniform",
-    "kernelopt.kernels": "Laplacian Linear Matern Periodic Polynomial Precomputed Product RBF Sigmoid WeightedSum",
     "kernelopt.solvers.nystroem": "FeatureVariance",
     "kernelopt.solvers.sparse_bayes": "Posterior",
     "kernelopt.solvers.sparse_bayes_weights": "Spread",
     "kernelopt.solvers.sparse_bayes_variance": "Augmentation",
-    "kernelopt.optimizers": "Auto CMAES GA Grid Optuna PSO QGA QPSO Random",
-    "kernelopt.learners": "LSSVC LSSVR RVC RVR SVC SVR",
     "kernelopt.learners.expansion": "Expansion",
     "kernelopt.learners.intervals": "HeldOutErrors",
     "kernelopt.learners.lssvm_system": "Uncertainty",
@@ -46,16 +43,28 @@ _NAMES_BY_MODULE = {
     "numpy": "exp expm1 float32 float64 log log10 log1p log2 sqrt",
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+# So that a new kernel, learner or optimizer needs no entry above: each package, and the base of those that it exports.
+_FAMILIES = {"kernelopt.kernels": "Kernel", "kernelopt.learners": "KernelMachine", "kernelopt.optimizers": "Optimizer"}
 
 
 def allowed(name: str) -> Any:
     """The class or function that a file means by `name`."""
-    if name not in _MODULES:
+    if (found := _find(name)) is None:
         raise ValueError(f"it names {name!r}, which is not among the classes that this version may load")
-    return getattr(import_module(_MODULES[name]), name)
+    return found
 
 
 def stored_name(value: Any) -> str | None:
-    """The name of a class or function, if it is the listed one and not a subclass or a namesake."""
+    """The name of a class or function, if it is the allowed one and not a subclass or a namesake."""
     name = getattr(value, "__name__", None)
-    return name if name in _MODULES and allowed(name) is value else None
+    return name if name and _find(name) is value else None
+
+
+def _find(name: str) -> Any:
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name]), name)
+    for home, base in _FAMILIES.items():
+        package = import_module(home)
+        if name in package.__all__ and getattr(package, base) in getattr(getattr(package, name), "__mro__", ())[1:]:
+            return getattr(package, name)
+    return None

@@ -3,6 +3,7 @@ import html
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,7 +12,7 @@ import pandas as pd
 import pytest
 
 from kernelopt import load
-from kernelopt.cli.effort import EXACT_UP_TO, LANDMARKS
+from kernelopt.cli.learners import FAMILIES
 
 QUICK = "tune data.csv --target y --kernel rbf --evals 8 --out out --json"
 
@@ -126,8 +127,7 @@ def test_a_mistake_gives_one_message_and_leaves_nothing(kernelopt, frame, option
 
 
 def test_landmarks_are_turned_on_for_many_rows_unless_refused(kernelopt, frame, monkeypatch):
-    monkeypatch.setitem(EXACT_UP_TO, "lssvm", 300)
-    monkeypatch.setitem(LANDMARKS, "lssvm", 50)
+    monkeypatch.setitem(FAMILIES, "lssvm", replace(FAMILIES["lssvm"], exact_up_to=300, landmarks=50))
     ended = kernelopt(QUICK)
     assert "50 landmarks" in ended.err and "50 landmarks" in report()
     assert len(load("out/model.kopt")[-1].support_) <= ended.json["n_landmarks"] == 50
