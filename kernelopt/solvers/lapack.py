@@ -27,10 +27,10 @@ def call(library: str, name: str, like: np.ndarray, *arguments: object) -> None:
     prefix, real = ("s", ctypes.c_float) if like.dtype == np.float32 else ("d", ctypes.c_double)
     pointers: list[object] = []
     for argument in arguments:
-        if isinstance(argument, np.ndarray):
-            pointers.append(argument.ctypes.data)
-        elif isinstance(argument, int):
+        if isinstance(argument, int):
             pointers.append(_integer(argument))
+        elif isinstance(argument, np.ndarray):
+            pointers.append(argument.ctypes.data)
         elif isinstance(argument, float):
             pointers.append(ctypes.byref(real(argument)))
         else:

@@ -71,15 +71,15 @@ def fit_classification(basis: np.ndarray, labels: np.ndarray, weights: np.ndarra
     A whole round of steps is taken on the Gaussian approximation at one mode. Its gains are then only estimates, so
     a round is kept only if the evidence at the new mode is higher. That rules out cycles.
     """
-    likelihood = Likelihood(np.asarray(labels, dtype=float), weights)
+    likelihood = Likelihood(np.array(labels, dtype=float), np.array(weights, dtype=float), np.ones(len(labels)))
     n_observations = max(float(weights.sum()), 1.0)
     rules = Rules(n_observations, 1.0, 1.0, free_bases=50 + 0.01 * n_observations)
     log_odds = math.log((weights @ likelihood.labels + 1e-12) / (weights @ (1 - likelihood.labels) + 1e-12))
-    products = likelihood.linearised(basis, np.full(len(labels), log_odds))
+    products = Products(basis, *likelihood.near(np.full(len(labels), log_odds))[1])
     model = opening_round(products, rules)
     best = Mode(basis, likelihood, model, products.bias(model.active, model.mean), _ROUGH)
     for _ in range(_MAX_ROUNDS):
-        products = likelihood.linearised(basis, best.scores)
+        products = Products(basis, *best.problem)
         model, _ = next_round(products, best.model, rules)
         mode = Mode(basis, likelihood, model, products.bias(model.active, model.mean), _ROUGH)
         gain = mode.evidence - best.evidence
@@ -91,10 +91,10 @@ def fit_classification(basis: np.ndarray, labels: np.ndarray, weights: np.ndarra
     best = Mode(basis, likelihood, best.model, best.bias, _FINE)
     # Where classes are well apart the posterior is skewed, and moderating about its mode would doubt even the
     # clearest rows. The true mean balances the prior against the *moderated* residuals, so solve for that.
-    moderated = replace(likelihood, moderation=best.spread.moderation(basis[best.model.active]))
+    moderated = replace(likelihood, moderation=best.fit.spread.moderation(basis[best.model.active]))
     centred = Mode(basis, moderated, best.model, best.bias, _FINE)
     active, precisions, mean = centred.model
-    return Posterior(active, mean, centred.bias, best.spread, precisions, 0.0, best.evidence, converged)
+    return Posterior(active, mean, centred.bias, best.fit.spread, precisions, 0.0, best.evidence, converged)
 
 
 def _is_negligible(gain: float, model: Model) -> bool:

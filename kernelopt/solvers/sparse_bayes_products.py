@@ -24,22 +24,14 @@ class Products:
     """A weighted least-squares problem, centred. Centring integrates out a bias that has a flat prior."""
 
     def __init__(self, basis: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> None:
-        self.basis, self.weights = basis, weights
-        self.total_weight = float(weights.sum())
-        self.target_mean = float(weights @ targets) / self.total_weight
-        centred = targets - self.target_mean
-        pull = weights * centred
-        self.target_square = float(pull @ centred)
-        self.means, self.squares, self.with_target = np.empty((3, len(basis)))
-        readable = basis.view()
-        readable.flags.writeable = False  # one compiled version serves both kinds of array
-        _moments(readable, np.array(weights, dtype=float), pull, self.means, self.squares, self.with_target)
-        spreads = np.sqrt(self.squares)
-        lengths = np.hypot(spreads, self.means * self.total_weight**0.5)
-        if not (lengths < 1e140).all():
+        self.basis, self.weights = basis.view(), np.array(weights, dtype=float)
+        self.basis.flags.writeable = False  # one compiled version serves both kinds of array
+        self.means, self.squares, self.with_target, self.floors = moments = np.empty((4, len(basis)))
+        self.total_weight, self.target_mean, self.target_square, is_sound = _moments(
+            self.basis, np.array(targets, dtype=float), self.weights, moments
+        )
+        if not is_sound:
             raise ValueError("The kernel's values are too large or not finite. Scale the features, or lower gamma.")
-        # Less than this of a basis is rounding error. As a least precision, it keeps every factorisation positive.
-        self.floors = _ROUNDING * spreads * lengths + 1e-200
         self._rows = np.empty((0, len(basis)))
         self._slots = np.full(len(basis), -1)
 
@@ -58,14 +50,12 @@ class Products:
         if not len(missing):
             return
         products = np.zeros((len(missing), len(self.basis)))
-        sums = np.zeros(len(missing))
         for block in interruptible_blocks(len(self.weights), products.size, len(missing)):
-            rows = self._centred(missing, block, self.weights[block])
+            rows = self._centred(missing, block, self.weights)
             products += rows @ self.basis[:, block].T
-            sums += rows.sum(axis=1)
-        products -= sums[:, None] * self.means  # the sums are mere rounding, but a wide kernel's means are large
+            products -= rows.sum(axis=1)[:, None] * self.means  # centres the other side; a wide kernel's means are large
         self._slots[missing] = len(self._rows) + np.arange(len(missing))
-        self._rows = np.concatenate([self._rows, products])
+        self._rows = np.concatenate([self._rows, products]) if len(self._rows) else products
 
     def recall(self, chosen: np.ndarray, others: np.ndarray | slice) -> np.ndarray:
         """A copy of the products of remembered bases with others."""
@@ -74,11 +64,11 @@ class Products:
 
     def among(self, chosen: np.ndarray) -> np.ndarray:
         """The products of the chosen bases with each other."""
-        if (self._slots[chosen] >= 0).all():
+        if len(self._rows) and (self._slots[chosen] >= 0).all():
             return self.recall(chosen, chosen)
         products = np.zeros((len(chosen), len(chosen)))
         for block in interruptible_blocks(len(self.weights), len(chosen) ** 2 // 2, len(chosen)):
-            rows = self._centred(chosen, block, np.sqrt(self.weights[block]))
+            rows = self._centred(chosen, block, np.sqrt(self.weights))
             products += rows @ rows.T
         return products
 
@@ -94,25 +84,38 @@ class Products:
         return products
 
     def _centred(self, chosen: np.ndarray, block: slice, factors: np.ndarray) -> np.ndarray:
-        rows = self.basis[chosen, block]
-        rows -= self.means[chosen, None]
-        rows *= factors
+        rows = np.empty((len(chosen), block.stop - block.start))
+        _centre(self.basis, chosen, block.start, self.means, factors[block], rows)
         return rows
 
 
 @jit
-def _moments(
-    basis: np.ndarray,
-    weights: np.ndarray,
-    pull: np.ndarray,
-    means: np.ndarray,
-    squares: np.ndarray,
-    with_target: np.ndarray,
+def _centre(
+    basis: np.ndarray, chosen: np.ndarray, start: int, means: np.ndarray, factors: np.ndarray, out: np.ndarray
 ) -> None:
-    """One pass over memory: the second loop finds each row in the cache."""
-    total = 0.0
+    for k in range(len(chosen)):
+        values, mean, row = basis[chosen[k]][start:], means[chosen[k]], out[k]
+        for i in range(len(row)):
+            row[i] = (values[i] - mean) * factors[i]
+
+
+@jit
+def _moments(
+    basis: np.ndarray, targets: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> tuple[float, float, float, bool]:
+    """Write each basis's mean, square, product with the target and floor, in one pass over memory.
+
+    Returns the total weight, the target's mean and square, and whether all is finite. `targets` is overwritten.
+    """
+    total = target_mean = target_square = 0.0
     for i in range(len(weights)):
         total += weights[i]
+        target_mean += weights[i] * targets[i]
+    target_mean /= total
+    for i in range(len(weights)):
+        target_square += weights[i] * (targets[i] - target_mean) ** 2
+        targets[i] = weights[i] * (targets[i] - target_mean)
+    is_sound = True
     for j in range(len(basis)):
         row = basis[j]
         mean = square = product = 0.0
@@ -122,5 +125,10 @@ def _moments(
         for i in range(len(row)):
             centred = row[i] - mean
             square += weights[i] * centred * centred
-            product += pull[i] * centred
-        means[j], squares[j], with_target[j] = mean, square, product
+            product += targets[i] * centred
+        length = np.sqrt(square + total * mean * mean)
+        is_sound &= length < 1e140
+        # Less than this of a basis is rounding error. As a least precision, it keeps every factorisation positive.
+        floor = _ROUNDING * np.sqrt(square) * length + 1e-200
+        out[0, j], out[1, j], out[2, j], out[3, j] = mean, square, product, floor
+    return total, target_mean, target_square, is_sound

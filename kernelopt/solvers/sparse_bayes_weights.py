@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
+from kernelopt.runtime.compiling import jit
 from kernelopt.solvers.sparse_bayes_products import Products, interruptible_blocks
 from kernelopt.solvers.sparse_bayes_rounds import Model
 from kernelopt.solvers.sparse_bayes_steps import factorise, whiten
@@ -44,15 +45,53 @@ class GaussianFit:
     """The posterior for given precisions, at a noise variance of one."""
 
     def __init__(self, products: Products, active: np.ndarray, precisions: np.ndarray) -> None:
+        self._total_weight, self._centre = products.total_weight, products.means[active]
         self.precisions = np.maximum(precisions, products.floors[active])
-        factor = factorise(products.among(active), self.precisions)
-        self.spread = Spread(whiten(factor, np.eye(len(active))), products.means[active], 1 / products.total_weight)
-        white_target = whiten(factor, products.with_target[active])
-        self.mean = white_target @ self.spread.root
+        self._factor = factorise(products.among(active), self.precisions)
+        self.mean = products.with_target[active]
+        self.misfit = products.target_square - _substitute(self._factor, self.mean)
         self.bias = products.bias(active, self.mean)
-        self.misfit = products.target_square - float(white_target @ white_target)
-        log_bias_width = math.log(2 * math.pi / products.total_weight) / 2
-        self.log_occam_factor = log_bias_width + float(np.log(np.sqrt(self.precisions) / factor.diagonal()).sum())
+
+    @cached_property
+    def spread(self) -> Spread:
+        return Spread(whiten(self._factor, np.eye(len(self.mean))), self._centre, 1 / self._total_weight)
+
+    @property
+    def log_occam_factor(self) -> float:
+        log_bias_width = math.log(2 * math.pi / self._total_weight) / 2
+        return log_bias_width + float(np.log(np.sqrt(self.precisions) / self._factor.diagonal()).sum())
+
+
+@jit
+def _substitute(factor: np.ndarray, right: np.ndarray) -> float:
+    """Overwrite `right` with (L Lᵀ)⁻¹ times it, and return |L⁻¹ right|². Calling LAPACK would cost more than this."""
+    square = 0.0
+    for i in range(len(right)):
+        known = 0.0
+        for j in range(i):
+            known += factor[i, j] * right[j]
+        right[i] = (right[i] - known) / factor[i, i]
+        square += right[i] * right[i]
+    for i in range(len(right) - 1, -1, -1):
+        right[i] = solved = right[i] / factor[i, i]
+        for j in range(i):
+            right[j] -= factor[i, j] * solved
+    return square
+
+
+@jit
+def _expand(labels: np.ndarray, weights: np.ndarray, moderation: np.ndarray, scores: np.ndarray, out: np.ndarray) -> float:
+    """The log loss. Writes the targets and weights of the least squares that has its slope and curvature."""
+    loss = 0.0
+    for i in range(len(scores)):
+        sign = 2 * labels[i] - 1
+        margin = sign * moderation[i] * scores[i]
+        odds = math.exp(-abs(margin))
+        loss += weights[i] / moderation[i] * (math.log(1 + odds) + max(-margin, 0.0))
+        wrong = (odds if margin > 0 else 1.0) / (1 + odds)
+        curvature = moderation[i] * max(odds / (1 + odds) ** 2, 1e-10)
+        out[0, i], out[1, i] = scores[i] + sign * wrong / curvature, weights[i] * curvature
+    return loss
 
 
 @dataclass(frozen=True)
@@ -61,18 +100,15 @@ class Likelihood:
 
     labels: np.ndarray
     weights: np.ndarray
-    moderation: np.ndarray | float = 1.0
+    moderation: np.ndarray
 
-    def loss(self, scores: np.ndarray) -> float:
-        """The log loss, scaled row by row so that its slope is the weight times (probability − label)."""
-        margins = (2 * self.labels - 1) * self.moderation * scores
-        return float(self.weights / self.moderation @ np.logaddexp(0.0, -margins))
+    def near(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        """The log loss, and the targets and weights of the least-squares problem that resembles it at `scores`.
 
-    def linearised(self, basis: np.ndarray, scores: np.ndarray) -> Products:
-        """The least-squares problem that has the loss's slope and curvature at `scores`."""
-        probabilities = expit(self.moderation * scores)
-        curvature = self.moderation * np.maximum(probabilities * (1 - probabilities), 1e-10)
-        return Products(basis, scores + (self.labels - probabilities) / curvature, self.weights * curvature)
+        The loss is scaled row by row, so that its slope is the weight times (probability − label).
+        """
+        problem = np.empty((2, len(scores)))
+        return _expand(self.labels, self.weights, self.moderation, scores, problem), problem
 
 
 class Mode:
@@ -80,24 +116,27 @@ class Mode:
 
     def __init__(self, basis: np.ndarray, likelihood: Likelihood, model: Model, bias: float, tolerance: float) -> None:
         rows, (active, precisions, mean) = basis[model.active], model
-
-        def loss(mean: np.ndarray, scores: np.ndarray) -> float:
-            return likelihood.loss(scores) + float((precisions * mean) @ mean) / 2
-
-        scores = mean @ rows + bias
+        scores, everything = mean @ rows + bias, np.arange(len(rows))
+        loss, problem = likelihood.near(scores)
         for _ in range(_MAX_NEWTON_STEPS):
-            products = likelihood.linearised(rows, scores)
-            fit = GaussianFit(products, np.arange(len(rows)), precisions)
+            self.fit = fit = GaussianFit(Products(rows, *problem), everything, precisions)
             precisions = fit.precisions
-            current = loss(mean, scores)
-            self.model, self.bias, self.scores = Model(active, precisions, mean), bias, scores
-            self.spread, self.evidence = fit.spread, fit.log_occam_factor - current
+            self.model, self.bias, self.problem = Model(active, precisions, mean), bias, problem
+            self._cost = loss + (precisions * mean) @ mean / 2
             step, bias_step = fit.mean - mean, fit.bias - bias
             change = step @ rows + bias_step
-            if products.weights @ change**2 + (precisions * step) @ step < 2 * tolerance:
+            if problem[1] @ change**2 + (precisions * step) @ step < 2 * tolerance:
                 return
-            lengths = (0.5**halvings for halvings in range(_MAX_HALVINGS))
-            length = next((t for t in lengths if loss(mean + t * step, scores + t * change) < current), None)
-            if length is None:
+            for _ in range(_MAX_HALVINGS):
+                moved = mean + step
+                loss, problem = likelihood.near(scores + change)
+                if loss + (precisions * moved) @ moved / 2 < self._cost:
+                    break
+                step, bias_step, change = step / 2, bias_step / 2, change / 2
+            else:
                 return
-            mean, bias, scores = mean + length * step, bias + length * bias_step, scores + length * change
+            mean, bias, scores = moved, bias + bias_step, scores + change
+
+    @cached_property
+    def evidence(self) -> float:
+        return self.fit.log_occam_factor - float(self._cost)
