@@ -9,8 +9,7 @@ from uuid import uuid4
 import cloudpickle
 from dask.distributed import Client, as_completed
 
-from kernelopt.fitness.cross_validation import run_task
-from kernelopt.fitness.routes import CloneAndFit
+from kernelopt.fitness.routes import CloneAndFit, run_task
 from kernelopt.fitness.tasks import Collector, FoldResult, Outcome, Task
 from kernelopt.runtime.interrupts import Cancelled, Gate, current_gate
 from kernelopt.runtime.memory import reusing_buffers

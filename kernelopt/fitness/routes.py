@@ -1,7 +1,8 @@
 """The three ways to score a task: by cloning and fitting, by reusing a fold's work, and by a closed form."""
 
+import math
 import threading
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -14,10 +15,11 @@ from sklearn.utils import get_tags
 from kernelopt.fitness.metrics import BY_ROW
 from kernelopt.fitness.pipelines import Steps, final_prefix, final_step, leading_steps, transform
 from kernelopt.fitness.scoring import Scoring
-from kernelopt.fitness.splits import Rows, Split
-from kernelopt.fitness.tasks import Params, Task, identity
+from kernelopt.fitness.splits import LeaveOneOutSplits, Rows, Split
+from kernelopt.fitness.tasks import FoldResult, Params, Task, cause_of, identity
 from kernelopt.kernels.pairs import Pairs
 from kernelopt.learners.training import Query, TrainingSet
+from kernelopt.runtime.compiling import clock
 from kernelopt.runtime.interrupts import without_pausing
 from kernelopt.runtime.memory import Allowance, memory_budget
 
@@ -169,25 +171,71 @@ class ClosedFormLeaveOneOut(ReuseFolds):
 
     all_folds_at_once = True
 
-    def obstacle(self, params: Params) -> str | None:
+    def obstacle(self, params: Params, training: TrainingSet) -> str | None:
+        """Why the closed form does not hold for a candidate whose rows are `training`; None if it does."""
         if self.has_preprocessing:
             return "the pipeline's preprocessing is fitted anew without each row"
         if self.scoring.name not in BY_ROW:
             return f"the scoring is none of {', '.join(BY_ROW)}"
         if self.rows.weights is not None and not self.rows.weights.all():
             return "some rows have no weight"
-        return self.learner_with(params).leave_one_out_obstacle(self.prepare_all(params)[1])
+        return self.learner_with(params).leave_one_out_obstacle(training)
+
+    def _refitted_scores(self, task: Task) -> Iterator[Score]:
+        """A failure on any fold ends the path there, but spares the candidates before it."""
+        scores, failure = np.empty((len(task.candidates), len(self.splits))), None
+        for fold in range(len(self.splits)):
+            n_done = 0
+            try:
+                for score, _ in super().scores(task._replace(fold=fold, candidates=task.candidates[: len(scores)])):
+                    scores[n_done, fold] = score
+                    n_done += 1
+            except Exception as error:
+                scores, failure = scores[:n_done], error
+                if not n_done:
+                    break
+        yield from ((row, True) for row in scores)
+        if failure:
+            raise failure
 
     def scores(self, task: Task) -> Iterator[Score]:
         first = task.candidates[0]
-        if self.obstacle(first):
-            refit = super().scores
-            by_fold = [list(refit(task._replace(fold=fold))) for fold in range(len(self.splits))]
-            yield from ((scores, True) for scores in np.array(by_fold)[:, :, 0].T)
-            return
         learner, training = self.learner_with(first), self.prepare_all(first)[1]
+        if self.obstacle(first, training):
+            yield from self._refitted_scores(task)
+            return
         true = np.asarray(self.rows.y)[training.indices]
         for predicted in learner.leave_one_out(training, self._path_values(task)):
             scores = np.empty(len(true))
             scores[training.indices] = BY_ROW[str(self.scoring.name)](true, predicted)
             yield scores, True
+
+
+def choose_route(
+    estimator: Any, rows: Rows, splits: Sequence[Split], scoring: Scoring, names: Collection[str]
+) -> CloneAndFit:
+    """The quickest route that is exact for a search over the parameters `names`."""
+    learner = final_step(estimator)
+    replaces_learner = any(final_prefix(estimator).startswith(f"{name}__") or name == "steps" for name in names)
+    if replaces_learner or not hasattr(learner, "fit_path"):
+        return CloneAndFit(estimator, rows, splits, scoring)
+    if isinstance(splits, LeaveOneOutSplits) and hasattr(learner, "leave_one_out"):
+        return ClosedFormLeaveOneOut(estimator, rows, splits, scoring)
+    return ReuseFolds(estimator, rows, splits, scoring)
+
+
+def run_task(route: CloneAndFit, task: Task) -> Iterator[FoldResult]:
+    """A result for each of the task's candidates. After a failure, the rest of the path starts afresh."""
+    scores = route.scores(task)
+    for done, number in enumerate(task.numbers, 1):
+        started = clock()
+        try:
+            score, converged = next(scores)
+            if not math.isfinite(score if isinstance(score, float) else score.sum()):
+                raise ValueError(
+                    f"The score on fold {task.fold} is {np.mean(score)}. If it lacks a class, use fewer folds."
+                )
+            yield FoldResult(number, task.fold, score, clock() - started, converged)
+        except Exception as error:
+            yield FoldResult(number, task.fold, math.nan, clock() - started, error=cause_of(error))
+            scores = route.scores(task._replace(candidates=task.candidates[done:]))

@@ -28,6 +28,8 @@ class Scoring:
                 else _own_score
             )
             scoring = getattr(final_step(estimator), "default_scoring", None) or usual
+        if isinstance(scoring, list | tuple | set | dict):
+            raise ValueError("A search follows one score. Give one name or scorer as scoring, not several.")
         if not callable(scoring):
             check_choice("scoring", scoring, sorted({*get_scorer_names(), *OF_PREDICTIONS, *OF_PROBABILITIES}))
         elif list(inspect.signature(scoring).parameters)[:1] == ["y_true"]:

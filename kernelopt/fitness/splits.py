@@ -1,5 +1,6 @@
 """The rows of a search, and their division into folds, which is drawn once."""
 
+import warnings
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -44,7 +45,11 @@ class LeaveOneOutSplits(Sequence):
 
 def draw_splits(cv: Any, X: Any, y: Any, groups: Any, stratify: bool, seed: int) -> Sequence[Split]:
     n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
-    if isinstance(cv, model_selection.LeaveOneOut) or (isinstance(cv, str) and cv == "loo"):
+    if isinstance(cv, str) and cv == "loo":
+        cv = model_selection.LeaveOneOut() if groups is None else model_selection.LeaveOneGroupOut()
+    if isinstance(cv, model_selection.LeaveOneOut):
+        if groups is not None:
+            warnings.warn("LeaveOneOut ignores groups. cv='loo' leaves out a group at a time.", stacklevel=5)
         if n_samples < 2:
             raise ValueError(f"Leave-one-out needs at least two rows, not n_samples={n_samples}.")
         return LeaveOneOutSplits(n_samples)

@@ -10,8 +10,7 @@ from typing import Any
 
 import sklearn
 
-from kernelopt.fitness.cross_validation import run_task
-from kernelopt.fitness.routes import CloneAndFit
+from kernelopt.fitness.routes import CloneAndFit, run_task
 from kernelopt.fitness.tasks import Collector, Outcome, Task
 from kernelopt.runtime.compiling import clock
 from kernelopt.runtime.interrupts import Gate, checkpoint, current_gate

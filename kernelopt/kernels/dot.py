@@ -13,13 +13,7 @@ from kernelopt.runtime.checks import check_count, check_number
 from kernelopt.space import Dimension, Integer, LogUniform, Uniform
 
 
-class Linear(Kernel):
-    """x·z."""
-
-    @property
-    def definite(self) -> bool:
-        return True
-
+class _OfProducts(Kernel):
     def profile(self, products: np.ndarray) -> None:
         """Replace dot products by kernel values."""
 
@@ -39,7 +33,15 @@ class Linear(Kernel):
         return products
 
 
-class _Affine(Linear):
+class Linear(_OfProducts):
+    """x·z."""
+
+    @property
+    def definite(self) -> bool:
+        return True
+
+
+class _Affine(_OfProducts):
     """A function of gamma·x·z + coef0. A `gamma` of None makes gamma·x·x average 1 on the training rows."""
 
     gamma: float | None

@@ -18,7 +18,7 @@ _WHOLE_NUMBERS = 1.5 * 2**52  # adding this moves a whole number into the lowest
 
 @cache
 def _constants(real: type) -> tuple[tuple[float, ...], float, float]:
-    """A polynomial that is 2⁻ʳ on ±½ to the precision of `real`, highest power first, and the bounds of the exponent."""
+    """A polynomial that is 2⁻ʳ on ±½ to the precision of `real`, highest power first, and the exponent's bounds."""
     degree = 5 if real is np.float32 else 9
     slope = Chebyshev.interpolate(lambda r: -_LN_2 * exprel(-_LN_2 * r), degree, (-0.5, 0.5))  # (2⁻ʳ − 1) / r
     return tuple(map(real, [*slope.convert(kind=Polynomial).coef[::-1], 1])), real(0), real(_MOST_HALVINGS)

@@ -4,33 +4,31 @@ from functools import reduce
 from operator import mul
 from typing import Any
 
+from kernelopt import kernels as exports
 from kernelopt.kernels.base import Kernel
-from kernelopt.kernels.combined import WeightedSum
-from kernelopt.kernels.dot import Linear, Polynomial, Sigmoid
+from kernelopt.kernels.combined import Product, WeightedSum
+from kernelopt.kernels.dot import Polynomial
 from kernelopt.kernels.given import Function, Precomputed
-from kernelopt.kernels.periodic import Periodic
-from kernelopt.kernels.stationary import RBF, Laplacian, Matern
+from kernelopt.kernels.stationary import RBF, Stationary
 
-_NAMES: dict[str, type[Kernel]] = {
-    "rbf": RBF,
-    "laplacian": Laplacian,
-    "matern": Matern,
-    "poly": Polynomial,
-    "polynomial": Polynomial,
-    "sigmoid": Sigmoid,
-    "linear": Linear,
-    "periodic": Periodic,
-}
+
+def _named() -> dict[str, type[Kernel]]:
+    """Every exported kernel that is complete as it stands, by its name in lower case."""
+    exported = (getattr(exports, name) for name in exports.__all__)
+    kinds = (kind for kind in exported if isinstance(kind, type) and issubclass(kind, Kernel))
+    others = (Kernel, Stationary, Function, Precomputed, Product, WeightedSum)
+    return {kind.__name__.lower(): kind for kind in kinds if kind not in others} | {"poly": Polynomial}
 
 
 def kernel_from_name(name: str) -> Kernel:
     """The kernel for a name such as "rbf", "poly+rbf+sigmoid" or "linear+rbf*periodic"."""
     terms = [[factor.strip() for factor in term.split("*")] for term in name.lower().split("+")]
-    if any(factor not in _NAMES for term in terms for factor in term):
+    kinds = _named()
+    if any(factor not in kinds for term in terms for factor in term):
         raise ValueError(
-            f"Unknown kernel {name!r}. Choose auto, or from {', '.join(_NAMES)}, alone or joined by + or *."
+            f"Unknown kernel {name!r}. Choose auto, or from {', '.join(kinds)}, alone or joined by + or *."
         )
-    kernels = [reduce(mul, (_NAMES[factor]() for factor in term)) for term in terms]
+    kernels = [reduce(mul, (kinds[factor]() for factor in term)) for term in terms]
     names = ["_".join(term) for term in terms]
     if len(kernels) == 1:
         return kernels[0]
@@ -44,6 +42,8 @@ def as_kernel(kernel: Any) -> Kernel:
     if kernel is None:
         return RBF()
     if isinstance(kernel, str):
+        if kernel.lower() in ("auto", "precomputed") and not kernel.islower():
+            raise ValueError(f"Write kernel={kernel.lower()!r} in lower case.")
         return RBF() if kernel == "auto" else Precomputed() if kernel == "precomputed" else kernel_from_name(kernel)
     if callable(kernel) and not isinstance(kernel, type):
         return Function(kernel)

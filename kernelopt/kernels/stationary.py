@@ -53,6 +53,11 @@ class Stationary(Kernel):
     def usual_gamma(self, features: Features) -> float:
         return 1 / (float(self.spreads(features).sum()) or 1.0)
 
+    def usual_gammas(self, features: Features) -> np.ndarray:
+        """One for each feature, with which all count alike."""
+        spreads = self.spreads(features)
+        return 1 / (len(spreads) * np.where(spreads > 0, spreads, 1.0))
+
     def _adapt(self, features: Features) -> None:
         if self.gamma is None:
             self.gamma = self.usual_gamma(features)
@@ -73,9 +78,7 @@ class Stationary(Kernel):
     def ranges(self, features: Features) -> dict[str, Dimension]:
         features = features.select(self.columns)
         if self.per_feature:
-            spreads = self.spreads(features)
-            usual = 1 / (len(spreads) * np.where(spreads > 0, spreads, 1.0))
-            return {"gamma": LogVector(usual * 1e-4, usual * 1e3)}
+            return {"gamma": LogVector(*np.outer([1e-4, 1e3], self.usual_gammas(features)))}
         usual = self.usual_gamma(features)
         # From almost linear, to so narrow that a row barely sees its nearest neighbour.
         narrowest = np.clip(2 / features.neighbour_distance(self._metric), 8 * usual, 1e4 * usual)
@@ -90,7 +93,9 @@ class Stationary(Kernel):
     def filler(self, pairs: Pairs, dtype: type) -> Filler:
         distances = self._distances(pairs, dtype)
         gamma = 1.0 if self.per_feature else self.gamma
-        return lambda block, out: self.profile(distances(block, out), out, gamma)
+        if self.profile.__module__ == __name__:  # these clip as they go, which saves a pass
+            return lambda block, out: self.profile(distances(block, out), out, gamma)
+        return lambda block, out: self.profile(np.maximum(distances(block, out), 0, out=out), out, gamma)
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(len(rows))

@@ -90,7 +90,7 @@ class KernelMachine(BaseEstimator):
         return TrainingSet(features, targets, weights * class_weights, indices, n_given, landmarks, pairs, fitted)
 
     def fit_path(self, training: TrainingSet, values: Sequence[float] | None = None) -> Iterator[Self]:
-        """A fitted copy for each of the ascending, finite `values` of `path_parameter`, by default its present value."""
+        """A fitted copy for each of the ascending, finite `values` of `path_parameter`, by default its own."""
         self.check_memory(len(training.indices))
         name = self.path_parameter
         values = list(values or ([getattr(self, name)] if name else []))
@@ -191,7 +191,7 @@ class KernelMachine(BaseEstimator):
         """Stack `function(the expansion's outputs)` over blocks of X."""
         self._check_fitted()
         expansion = self.expansion_
-        if type(self.kernel_) is not Linear or isinstance(X, Query):
+        if not isinstance(self.kernel_, Linear) or isinstance(X, Query):
             return self._map_rows(X, lambda values, _: function(expansion(values)))
         planes = expansion.without_intercepts(self.support_vectors_.T).T  # one row an output stands for all the support
         pairs = Pairs(self.scaling_(self._checked_rows(X)), planes)
@@ -214,7 +214,7 @@ class KernelMachine(BaseEstimator):
     @property
     def coef_(self) -> np.ndarray:
         """With a linear kernel, the coefficients of the features in their own units, shape (n_outputs, n_features)."""
-        if type(self.kernel_) is not Linear:
+        if not isinstance(self.kernel_, Linear):
             raise AttributeError("coef_ exists only with a linear kernel.")
         unit_steps = self.support_vectors_.T / self.scaling_.unit[:, None]
         if self.kernel_.columns is not None:
@@ -225,7 +225,7 @@ class KernelMachine(BaseEstimator):
     def intercept_(self) -> np.ndarray:
         """The constant term; with a linear kernel, the one that goes with `coef_`."""
         intercepts = self._per_output(self.expansion_.intercepts)
-        return intercepts - self.coef_ @ self.scaling_.mean if type(self.kernel_) is Linear else intercepts
+        return intercepts - self.coef_ @ self.scaling_.mean if isinstance(self.kernel_, Linear) else intercepts
 
     def _per_output(self, values: np.ndarray) -> np.ndarray:
         return values
@@ -254,6 +254,8 @@ class KernelMachine(BaseEstimator):
                 of_kernel[name.removeprefix("kernel__")] = value
             elif name in known:
                 setattr(self, name, value)
+            elif name in as_kernel(self.kernel).get_params():
+                raise ValueError(f"{name!r} is a parameter of the kernel. Write 'kernel__{name}'.")
             else:
                 check_choice(f"{type(self).__name__} parameter", name, [*known, "kernel__..."])
         if of_kernel:

@@ -33,7 +33,7 @@ def plain_labels(y: Any) -> Any:
 
 
 def _has_probabilities(classifier: "Classifier") -> bool:
-    if not getattr(classifier, "probability", True):
+    if not classifier.probability:
         raise AttributeError("predict_proba needs probability=True.")
     return True
 
@@ -41,7 +41,8 @@ def _has_probabilities(classifier: "Classifier") -> bool:
 class Classifier(ClassifierMixin, KernelMachine):
     """By default the expansion's outputs are the margins of the pairs of classes, which vote."""
 
-    class_weight: Any
+    class_weight: Any = None
+    probability: bool = False
     classes_: np.ndarray
     calibration_: np.ndarray
 
@@ -92,7 +93,7 @@ class Classifier(ClassifierMixin, KernelMachine):
 
     def _decide(self, outputs: np.ndarray) -> np.ndarray:
         is_binary = len(self.classes_) == 2
-        if getattr(self, "probability", True):
+        if self.probability:
             log_odds = self._log_odds(outputs)
             return log_odds[:, 0] if is_binary else np.log(couple(log_odds, len(self.classes_)))
         return outputs[:, 0] if is_binary else self._scores(outputs)

@@ -93,6 +93,8 @@ class RVC(_RVM, Classifier):
         Laplace's approximation to it, summed over the classes if there are more than two.
     """
 
+    probability = True
+
     def __init__(
         self,
         kernel: Any = None,
@@ -109,9 +111,7 @@ class RVC(_RVM, Classifier):
         self.random_state = random_state
 
     def _solve(self, training: TrainingSet, kernel: Kernel, values: list[float]) -> Iterator[Solution]:
-        n_classes = len(training.fitted["classes_"])
-        labels = training.targets == np.arange(n_classes == 2, n_classes)[:, None]
-        yield self._fit_each(fit_classification, labels, training, kernel)
+        yield self._fit_each(fit_classification, training.real_targets > 0, training, kernel)
 
     def _outputs(self, values: np.ndarray) -> np.ndarray:
         return self.expansion_(values).round(_DECIMALS)

@@ -93,9 +93,7 @@ class WidthProblem:
         """
         features, unit = Features(self.rows), 1 / float(self.weights.mean())
         kernel = kernel.with_params({"columns": None}).fitted(features)
-        usual = np.array([kernel.usual_gamma(features)])
-        if kernel.per_feature:
-            usual = 1 / (len(features.variances) * np.where(features.variances > 0, features.variances, 1))
+        usual = kernel.usual_gammas(features) if kernel.per_feature else np.array([kernel.usual_gamma(features)])
         bounds = np.log(np.vstack([np.outer(usual, _GAMMA_REACH), unit * np.array(_C_LIMITS)]))
         start = np.clip(np.log(np.maximum(np.r_[kernel.gamma, C or 10 * unit], 1e-300)), *bounds.T)
         buffers = np.empty((2, len(self.rows), len(self.rows)))

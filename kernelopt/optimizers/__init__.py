@@ -43,6 +43,8 @@ def optimizer_from(optimizer: Any) -> Optimizer:
         return named[optimizer.lower()]()
     if isinstance(optimizer, type):
         raise ValueError(f"optimizer must be an instance, not a class. Write {optimizer.__name__}().")
+    if hasattr(optimizer, "sample_independent"):
+        raise ValueError("optimizer is an Optuna sampler. Wrap it: kernelopt.optimizers.Optuna(sampler).")
     if callable(getattr(optimizer, "start", None)):
         return optimizer
     raise ValueError(

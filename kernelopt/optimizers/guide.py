@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kernelopt.optimizers.cube import n_active_coordinates, unordered_coordinates
-from kernelopt.optimizers.features import Features
+from kernelopt.optimizers.embedding import Embedding
 from kernelopt.optimizers.surrogate import Surrogate
 from kernelopt.space import Space
 
@@ -25,11 +25,11 @@ class Guide:
         self._space = space
         self._rng = rng
         self._unordered = unordered_coordinates(space)
-        self._to_features = Features(space)
-        self._surrogate = Surrogate(self._to_features.owners, n_active_coordinates(space), rng)
+        self._embedding = Embedding(space)
+        self._surrogate = Surrogate(self._embedding.owners, n_active_coordinates(space), rng)
         self._keys: set[tuple[float, ...]] = set()
         self._points = np.empty((0, space.n_dims))
-        self._features = np.empty((0, len(self._to_features.owners)))
+        self._features = np.empty((0, len(self._embedding.owners)))
         self._scores = np.empty(0)
         self._n_proposed = self._n_fruitless = 0
 
@@ -47,7 +47,7 @@ class Guide:
         new = [row for key, row in rows.items() if key not in self._keys]
         self._keys.update(rows)
         self._points = np.vstack([self._points, points[new]])
-        self._features = np.vstack([self._features, self._to_features(points[new])])
+        self._features = np.vstack([self._features, self._embedding(points[new])])
         self._scores = np.append(self._scores, scores[new])
 
     def propose(self, n_points: int) -> np.ndarray:
@@ -57,7 +57,7 @@ class Guide:
         modelled = self._modelled()
         self._surrogate.fit(self._features[modelled], _warp(self._scores[modelled]))
         candidates = self._candidates()
-        features = self._to_features(candidates)
+        features = self._embedding(candidates)
         promise = self._surrogate.expected_improvement(features)
         room = cdist(features, self._features).min(axis=1)
         chosen = []
@@ -99,7 +99,7 @@ class Guide:
         draws = self._rng.random(N_CANDIDATES)
         ranks = (len(self) * draws**4).astype(int)
         ranks[: int(0.7 * N_CANDIDATES)] = 0
-        categories = self._features[ranking][:, self._unordered[self._to_features.owners]]
+        categories = self._features[ranking][:, self._unordered[self._embedding.owners]]
         if categories.size:
             leaders = np.sort(np.unique(categories, axis=0, return_index=True)[1])
             ranks[::3] = leaders[(len(leaders) * draws[::3] ** 2).astype(int)]

@@ -119,7 +119,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
         """Search, then refit. `sample_weight` reaches both the learner and the scorer. Ctrl-C keeps the best so far."""
-        run = SearchRun(self, X, y, groups, sample_weight)
+        run = SearchRun(self).run(X, y, groups, sample_weight)
         self.__dict__.pop("best_estimator_", None)
         self.cv_results_ = results_table(run.loop.trials)
         self.best_index_ = run.loop.trials.index(run.best)

@@ -1,6 +1,7 @@
 """Describe data and settings by text that is the same in every process, so that a journal can recognise them."""
 
 import dataclasses
+import dis
 import hashlib
 import re
 from collections.abc import Mapping
@@ -11,14 +12,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-
-def fingerprint(value: Any) -> str:
-    return hashlib.sha256(describe(value).encode()).hexdigest()
+_PLAIN = str | int | float | tuple | np.ndarray | FunctionType
 
 
-def describe(value: Any, depth: int = 0) -> str:
+def fingerprint(value: Any, variables: list[Any] | None = None) -> str:
+    return hashlib.sha256(describe(value, variables).encode()).hexdigest()
+
+
+def describe(value: Any, variables: list[Any] | None = None, depth: int = 0) -> str:
+    """`variables` gains the values of the global variables that the user's functions read."""
+
     def inner(part: Any) -> str:
-        return describe(part, depth + 1)
+        return describe(part, variables, depth + 1)
 
     if isinstance(value, np.generic):
         value = value.item()
@@ -32,6 +37,8 @@ def describe(value: Any, depth: int = 0) -> str:
     if sparse.issparse(value):
         return inner([value.shape, *sparse.find(value)])
     if hasattr(value, "columns") and hasattr(value, "items"):  # a DataFrame, whose columns differ in type
+        if set(value.dtypes) == {np.dtype(float)}:  # a Series for each of thousands of columns takes seconds
+            return inner(list(zip(value.columns, value.to_numpy().T, strict=True)))
         return inner([(name, np.asarray(column)) for name, column in value.items()])
     if hasattr(value, "__array__"):
         return inner(np.asarray(value))
@@ -47,10 +54,9 @@ def describe(value: Any, depth: int = 0) -> str:
         # A library's function is known by its name, since its code changes with the version. The user's own are not.
         if "<" not in value.__qualname__ and value.__module__ not in ("__main__", "__mp_main__"):
             return value.__qualname__
-        captured = [cell.cell_contents for cell in value.__closure__ or ()]
-        settings = [
-            part for part in captured if isinstance(part, str | int | float | tuple | np.ndarray | FunctionType)
-        ]
+        settings = [cell.cell_contents for cell in value.__closure__ or () if isinstance(cell.cell_contents, _PLAIN)]
+        if variables is not None:
+            variables += _globals_read_by(value.__code__, value.__globals__)
         return inner([value.__code__, value.__defaults__, value.__kwdefaults__, settings])
     if isinstance(value, CodeType):
         return inner([value.co_code, value.co_consts, value.co_names])
@@ -66,3 +72,12 @@ def describe(value: Any, depth: int = 0) -> str:
     # A scorer's repr gives only the name of the function that it wraps.
     wrapped = "".join(inner(part) for part in getattr(value, "__dict__", {}).values() if isinstance(part, FunctionType))
     return wrapped + re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
+
+
+def _globals_read_by(code: CodeType, namespace: dict[str, Any]) -> list[Any]:
+    """Without lists and the variables that the code sets, which are logs and counters rather than settings."""
+    uses = [(step.opname, step.argval) for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL")]
+    names = [name for use, name in uses if use == "LOAD_GLOBAL" and ("STORE_GLOBAL", name) not in uses]
+    values = [namespace[name] for name in names if isinstance(namespace.get(name), _PLAIN | dict)]
+    nested = (part for part in code.co_consts if isinstance(part, CodeType))
+    return values + [value for part in nested for value in _globals_read_by(part, namespace)]

@@ -1,7 +1,9 @@
 """Keep every finished trial in SQLite, so that a search can resume. docs/long-searches.md gives the format."""
 
 import json
+import math
 import os
+import re
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
@@ -28,6 +30,7 @@ class Journal:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = os.fspath(path)
+        self.is_in_doubt = False
         self._unsaved: list[tuple[str, str, str, int]] = []
         with self._explained():
             self._database = sqlite3.connect(self._path, timeout=0, isolation_level=None)
@@ -94,7 +97,8 @@ class Journal:
 
     def check(self, settings: dict[str, Any]) -> None:
         """Refuse a journal that holds work done with other data or settings."""
-        prints = {name: fingerprint(value) for name, value in settings.items()}
+        variables: list[Any] = []
+        prints = {name: fingerprint(value, variables) for name, value in settings.items()}
         changed = [name for name, value in prints.items() if self._entries.get(("setting", name), value) != value]
         if changed:
             raise ValueError(
@@ -102,6 +106,18 @@ class Journal:
                 "Resume with the same data and settings, or name another file."
             )
         self._add("setting", {name: value for name, value in prints.items() if ("setting", name) not in self._entries})
+        # Many variables, such as a time limit, change no score. So a change is no error until `confirm` finds one.
+        present = fingerprint(variables)
+        self.is_in_doubt = self.remember("variables", lambda: present) != present
+
+    def confirm(self, trial: Trial, outcome: Outcome) -> None:
+        """Refuse the journal unless a stored trial's scores are those of its new `outcome`."""
+        if not np.allclose(trial.outcome.scores, outcome.scores, rtol=1e-6, atol=0):
+            raise ValueError(
+                f"The scores in the journal {self._path} no longer hold: a variable that the scorer or the estimator "
+                "reads has changed. Change it back, or name another file."
+            )
+        self.is_in_doubt = False
 
     def write(self, trial: Trial) -> None:
         entry = {name: getattr(trial.outcome, name) for name in ("seconds", "converged", "error")}
@@ -117,7 +133,7 @@ class Journal:
         entry = self._entries.get(("trial", str(trial.number)))
         if entry is None:
             return False
-        if entry["params"] != describe(trial.params):
+        if not _is_same(entry["params"], describe(trial.params)):
             raise ValueError(
                 f"Trial {trial.number} in the journal {self._path} has other parameters than this search proposes. "
                 "Resume on the same kind of machine, with the same versions and optimizer, or name another file."
@@ -126,3 +142,10 @@ class Journal:
             Outcome(np.array(entry["scores"]), entry["seconds"], entry["converged"], entry["error"]), entry["elapsed"]
         )
         return True
+
+
+def _is_same(stored: str, present: str) -> bool:
+    """Equal but for the last digits of numbers, which another release may round otherwise in a derived range."""
+    old, new = (re.split(r"(\d+\.\d+(?:e[-+]\d+)?)", text) for text in (stored, present))
+    numbers = zip(map(float, old[1::2]), map(float, new[1::2]), strict=True)
+    return old[::2] == new[::2] and all(math.isclose(*pair, rel_tol=1e-10) for pair in numbers)

@@ -51,19 +51,9 @@ class Loop:
         self, optimizer: Optimizer, space: Space, rng: np.random.Generator, widenable: Collection[str] = ()
     ) -> Trial:
         """The best trial. If it comes to lie on a bound in `widenable`, the end of the budget goes beyond that."""
-        self._space = local = space
-        n_before = math.inf
+        self._space = space
         try:
-            reserve_from = math.ceil(_WIDEN_AFTER * self._budget.max_evals) if widenable else self._budget.max_evals
-            for _ in self._search(optimizer, space, rng, reserve_from):
-                if self._best and self._budget.used >= reserve_from and self._budget.left > 1:
-                    bounds = space.on_bounds(self._best.point)
-                    self.widened = {name: side for name, side in bounds.items() if name in widenable}
-                    if self.widened:
-                        local, n_before = space.around(self._best.point, self.widened), len(self.trials)
-                        break
-            for _ in self._search(optimizer, local, rng, self._budget.max_evals) if self.widened else ():
-                pass
+            self._spend(optimizer, rng, widenable)
             self.stop_reason = "exhausted" if self._budget.left else "budget"
         except _Stop as stop:
             self.stop_reason = str(stop)
@@ -74,13 +64,26 @@ class Loop:
                 if trial.outcome and trial not in self.trials[-1:]:
                     self._accept(trial)
         best = self._winner()
-        ends = local.on_bounds(best.point) if best.number >= n_before else space.on_bounds(best.point)
-        self.on_bounds = {
-            name: side
-            for name, side in ends.items()
-            if not self.widened or (self.widened.get(name) == side) == (best.number >= n_before)
-        }
+        self.on_bounds = self._bounds_that_bind(best)
         return best
+
+    def _spend(self, optimizer: Optimizer, rng: np.random.Generator, widenable: Collection[str]) -> None:
+        budget, space = self._budget, self._space
+        reserve_from = math.ceil(_WIDEN_AFTER * budget.max_evals) if widenable else budget.max_evals
+        for _ in self._search(optimizer, space, rng, reserve_from):
+            if self._best and budget.used >= reserve_from and budget.left > 1:
+                bounds = space.on_bounds(self._best.point)
+                self.widened = {name: side for name, side in bounds.items() if name in widenable}
+                if self.widened:
+                    self._wider, self._n_before_wider = space.around(self._best.point, self.widened), len(self.trials)
+                    list(self._search(optimizer, self._wider, rng, budget.max_evals))
+                    return
+
+    def _bounds_that_bind(self, best: Trial) -> dict[str, str]:
+        """The ends of ranges on which `best` lies, and beyond which the search has not looked."""
+        if self.widened and best.number >= self._n_before_wider:
+            return dict(end for end in self._wider.on_bounds(best.point).items() if end in self.widened.items())
+        return dict(end for end in self._space.on_bounds(best.point).items() if end not in self.widened.items())
 
     def _winner(self) -> Trial:
         if self._best is not None:
@@ -109,8 +112,10 @@ class Loop:
                 return
             candidates = [space.decode(point) for point in points]
             keys = [identity(params) for params in candidates]
-            fresh = list({key: row for row, key in reversed(list(enumerate(keys))) if key not in self._known}.values())
-            fresh = sorted(fresh)[: self._budget.left]
+            first_rows: dict[Hashable, int] = {}
+            for row, key in enumerate(keys):
+                first_rows.setdefault(key, row)
+            fresh = [row for key, row in first_rows.items() if key not in self._known][: self._budget.left]
             n_stale = n_stale + 1 if is_stuck or not fresh else 0
             if space.size:
                 seen.update(map(space.key, points))
@@ -136,6 +141,8 @@ class Loop:
                     self._budget.resume_at(trial.elapsed)
             if not all(self._pending[number].outcome for number in chain):  # warm starts need the whole chain again
                 chains.append(chain)
+            if self._journal and self._journal.is_in_doubt:
+                self._check_stored_scores(self._journal, chain)
         self._release()
         if chains:
             self._check_clock()
@@ -148,6 +155,12 @@ class Loop:
                 self._release()
             if self._pending and not finished:  # everything that has finished is recorded first
                 self._check_clock()
+
+    def _check_stored_scores(self, journal: Journal, chain: dict[int, Params]) -> None:
+        stored = {number: self._pending[number] for number in chain if self._pending[number].score > -math.inf}
+        for number, outcome in filter(None, self._objective.evaluate([chain]) if stored else ()):
+            if number in stored:
+                journal.confirm(stored[number], outcome)
 
     def _check_clock(self) -> None:
         if self._budget.seconds_left <= 0:

@@ -21,7 +21,7 @@ Branch = dict[str, tuple[Dimension, Any]]
 
 
 def names_in(spec: Any) -> set[str]:
-    return {axis.name for axis in (spec if isinstance(spec, Space) else Space(spec)).axes}
+    return set() if spec is None else {axis.name for axis in (spec if isinstance(spec, Space) else Space(spec)).axes}
 
 
 def given_space(spec: Any, route: CloneAndFit) -> Space:

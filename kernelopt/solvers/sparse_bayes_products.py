@@ -53,7 +53,7 @@ class Products:
         for block in interruptible_blocks(len(self.weights), products.size, len(missing)):
             rows = self._centred(missing, block, self.weights)
             products += rows @ self.basis[:, block].T
-            products -= rows.sum(axis=1)[:, None] * self.means  # centres the other side; a wide kernel's means are large
+            products -= rows.sum(axis=1)[:, None] * self.means  # as if the other side were centred too
         self._slots[missing] = len(self._rows) + np.arange(len(missing))
         self._rows = np.concatenate([self._rows, products]) if len(self._rows) else products
 

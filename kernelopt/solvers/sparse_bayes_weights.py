@@ -80,7 +80,9 @@ def _substitute(factor: np.ndarray, right: np.ndarray) -> float:
 
 
 @jit
-def _expand(labels: np.ndarray, weights: np.ndarray, moderation: np.ndarray, scores: np.ndarray, out: np.ndarray) -> float:
+def _expand(
+    labels: np.ndarray, weights: np.ndarray, moderation: np.ndarray, scores: np.ndarray, out: np.ndarray
+) -> float:
     """The log loss. Writes the targets and weights of the least squares that has its slope and curvature."""
     loss = 0.0
     for i in range(len(scores)):

@@ -51,9 +51,10 @@ def dimension_from(name: str, values: Any) -> Dimension:
             return Choice(values)
     except ValueError as error:
         raise ValueError(f"Parameter {name!r}: {error}") from None
+    remedy = "Distributions are not taken." if hasattr(values, "rvs") else "Put a single value in a list."
     raise ValueError(
         f"Parameter {name!r} needs a list of values, a (low, high) pair or a dimension such as LogUniform(low, high), "
-        f"not {values!r}. Put a single value in a list."
+        f"not {values!r}. {remedy}"
     )
 
 

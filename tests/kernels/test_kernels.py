@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.gaussian_process import kernels as gp
 from sklearn.metrics import pairwise
 
-from kernelopt import LSSVR, KernelSearchCV
+from kernelopt import LSSVR, KernelSearchCV, kernels
 from kernelopt.kernels import (
     RBF,
     Features,
@@ -21,6 +22,7 @@ from kernelopt.kernels import (
     Polynomial,
     Product,
     Sigmoid,
+    Stationary,
     WeightedSum,
     kernel_from_name,
 )
@@ -119,3 +121,34 @@ def test_a_new_kernel_needs_only_a_formula_and_its_ranges():
 def test_bad_settings_are_named(kernel, message):
     with pytest.raises(ValueError, match=message):
         kernel(X)
+
+
+@pytest.mark.parametrize("offset", [0, 1e5])
+@pytest.mark.parametrize("n_rows", [7, 300])
+def test_many_features_give_the_distances_of_plain_differences(n_rows, offset):
+    rng = np.random.default_rng(0)
+    rows, gammas = rng.normal(size=(n_rows, 150)) + offset, rng.uniform(0, 0.01, 150)
+    rows[1] = rows[0]
+    for basis in (rows, rows[:5].copy()):
+        rough = np.exp(-np.sqrt(2 * 0.01) * cdist(rows, basis))
+        np.testing.assert_allclose(Matern(0.01, 0.5)(rows, basis), rough, atol=1e-12)
+        np.testing.assert_allclose(RBF(gammas)(rows, basis), np.exp(-cdist(rows, basis, "sqeuclidean", w=gammas)), 1e-9)
+        single = Linear().matrix(Pairs(rows, basis), np.empty((n_rows, len(basis)), np.float32))
+        np.testing.assert_allclose(single, np.einsum("ik,jk->ij", rows, basis), rtol=1e-6)
+
+
+def test_a_profile_of_ones_own_never_sees_a_negative_distance():
+    class Exponential(Stationary):
+        def profile(self, distances, out, gamma):
+            out[:] = np.exp(-np.sqrt(gamma * distances))
+
+    np.testing.assert_allclose(Exponential(1.0)(X), np.exp(-cdist(X, X)), atol=1e-12)
+
+
+def test_an_exported_kernel_has_a_name(monkeypatch):
+    class Cauchy(Stationary):
+        pass
+
+    monkeypatch.setattr(kernels, "Cauchy", Cauchy, raising=False)
+    monkeypatch.setattr(kernels, "__all__", [*kernels.__all__, "Cauchy"])
+    assert kernel_from_name("cauchy+rbf").named_parts == {"cauchy": Cauchy(), "rbf": RBF()}

@@ -67,3 +67,13 @@ def test_rows_on_demand_give_the_same_model(model, y, monkeypatch):
     monkeypatch.setattr(svm_gram, "MOST_ROWS_IN_MEMORY", 10)
     monkeypatch.setattr(smo, "_WORKING_SET", 64)
     np.testing.assert_allclose(outputs(), held, atol=0.01)
+
+
+def test_a_path_that_comes_to_rest_gives_the_fits_of_larger_C():
+    learner, Cs = SVC(RBF(1.0), scale=False), [0.1, 3.0, 100.0, 1e3, 1e5]
+    models = list(learner.fit_path(learner.prepare(X[:80], LABELS[:80] > 1), Cs))
+    assert models[-1].expansion_ is models[2].expansion_ is not models[0].expansion_
+    for model, C in zip(models, Cs, strict=True):
+        expected = svm.SVC(C=C, gamma=1.0).fit(X[:80], LABELS[:80] > 1).decision_function(X[80:])
+        np.testing.assert_allclose(model.decision_function(X[80:]), expected, atol=5e-3)
+        assert model.C == C

@@ -3,7 +3,7 @@ import pytest
 
 from kernelopt.optimizers import Auto
 from kernelopt.optimizers.contract import drive
-from kernelopt.optimizers.features import Features
+from kernelopt.optimizers.embedding import Embedding
 from kernelopt.space import Hints, Integer, Space
 
 UNIT = (0, 1)
@@ -102,5 +102,5 @@ def test_features_are_equal_exactly_for_equal_candidates():
     branches = [{"kind": ["a", "b", "c"], "n": Integer(1, 4)}, {"m": [1, 10, 100]}]
     space = Space(branches, conditions={"n": ("kind", [0, 2])})
     points = np.random.default_rng(0).random((500, space.n_dims))
-    pairs = set(zip(map(space.key, points), map(tuple, Features(space)(points)), strict=True))
+    pairs = set(zip(map(space.key, points), map(tuple, Embedding(space)(points)), strict=True))
     assert len(pairs) == len({row for _, row in pairs}) == space.size == 12

@@ -16,7 +16,7 @@ from kernelopt import LSSVR, SVR, KernelSearchCV
 from kernelopt.fitness import threads
 from kernelopt.kernels import RBF
 from kernelopt.optimizers import GA
-from kernelopt.search.journal import Journal
+from kernelopt.search.journal import Journal, _is_same
 
 X, Y = datasets.make_friedman1(50, 5, noise=0.5, random_state=0)
 posix_only = pytest.mark.skipif(os.name != "posix", reason="kills a process")
@@ -144,7 +144,7 @@ def test_a_second_writer_is_refused(tmp_path):
     ("damage", "message"),
     [
         (lambda data: data[: len(data) // 2], "damaged"),
-        (lambda data: data.replace(b'"scores": [-', b'"scores": [ ', 1), "damaged"),
+        (lambda data: data.replace(b'"scores": [-', b'"scores": [ '), "damaged"),
         (lambda data: b"x,y\n1,2\n" * 200, "no journal"),
         (lambda data: data[:63] + b"\x09" + data[64:], "format 9, from a newer"),
     ],
@@ -189,3 +189,26 @@ def test_a_journal_of_format_1_resumes(tmp_path, tasks):
     np.testing.assert_allclose(
         search.cv_results_["mean_test_score"], version_1_search(None).cv_results_["mean_test_score"]
     )
+
+
+def test_a_changed_global_variable_is_refused_only_if_it_changes_the_scores(tmp_path, tasks):
+    script = {"PENALTY": 1.0, "PATIENCE": 5, "__name__": "__main__"}
+    exec("def scorer(model, X, y): return PENALTY * model.score(X, y) if PATIENCE else 0", script)
+    search = search_for(tmp_path / "search.db", scoring=script["scorer"], max_evals=8)
+    first = history(search.fit(X, Y))
+    tasks.clear()
+    assert history(search.fit(X, Y)) == first
+    assert not tasks
+    script["PATIENCE"] = 9
+    assert history(search.fit(X, Y)) == first
+    assert len(tasks) == 2  # one chain on both folds
+    script["PENALTY"] = 1000.0
+    with pytest.raises(ValueError, match="no longer hold"):
+        search.fit(X, Y)
+
+
+def test_only_the_last_digits_of_a_stored_candidate_may_differ():
+    stored = "{'C': 12.5, 'degree': 3, 'gamma': 1.2345678901234567e-05}"
+    assert _is_same(stored, stored.replace("4567e", "4599e"))
+    for old, new in [("12.5", "12.6"), ("e-05", "e-06"), (": 3", ": 4"), ("gamma", "coef0")]:
+        assert not _is_same(stored, stored.replace(old, new))

@@ -66,5 +66,5 @@ def test_slow_preprocessing_is_not_paused_while_others_wait_for_its_fold():
 
     pipeline = make_pipeline(FunctionTransformer(slowly), LSSVR())
     search = KernelSearchCV(pipeline, optimizer="random", cv=2, max_evals=80, max_time=60, n_jobs=1)
-    with patch("kernelopt.search.fitting._MOST_PATIENCE", 0.01):
+    with patch("kernelopt.fitness.workers._MOST_PATIENCE", 0.01):
         assert search.fit(X, Y).cv_results_["elapsed"].size == 80

@@ -8,7 +8,7 @@ MAX_SNAPPED_LEVELS = 200  # finer steps are as good as continuous
 CATEGORY_HEIGHT = 0.35  # puts two categories as far apart as half of a range
 
 
-class Features:
+class Embedding:
     """Moves discrete coordinates to their levels, blanks inactive ones, and gives each category a column.
 
     Attributes

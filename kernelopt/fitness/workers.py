@@ -1,0 +1,43 @@
+"""Choose who runs a search's tasks: a Dask cluster, or as many threads as the cores and the memory allow."""
+
+import math
+from typing import Any
+
+import joblib
+import numpy as np
+
+from kernelopt.fitness.cross_validation import Workers
+from kernelopt.fitness.routes import CloneAndFit, ReuseFolds
+from kernelopt.fitness.threads import Threads
+from kernelopt.runtime.memory import memory_budget
+
+_THREADS_FROM = 400  # rows; below this a solve is so short that threads only queue for the GIL
+_MOST_TASKS_UNDER_WAY = 64
+_PAUSED_BYTES = 2**29
+_MOST_PATIENCE = 2.0  # seconds before a solve counts as slow
+
+
+def start_workers(
+    route: CloneAndFit, client: Any, n_jobs: int | None, n_cores: int, max_time: float, lockstep: bool
+) -> Workers:
+    """joblib's active configuration stands in for a `client` or `n_jobs` of None."""
+    backend, configured_jobs = joblib.parallel.get_active_backend()
+    client = client or getattr(backend, "client", None)
+    if client is not None:
+        from kernelopt.fitness.cluster import Cluster
+
+        return Cluster(route, client)
+    n_rows, n_jobs = len(route.splits[0][0]), configured_jobs if n_jobs is None else n_jobs
+    capacity = n_spare = _MOST_TASKS_UNDER_WAY
+    n_threads = 1
+    if isinstance(route, ReuseFolds):
+        # A quarter of the budget is for the caches, and the validation rows add a quarter to a fit.
+        task_bytes = 1.25 * route.learner.memory_needed(n_rows)
+        capacity = int(0.75 * memory_budget() / task_bytes)
+        if max_time == math.inf:  # then pausing only serves a Ctrl-C, which is not worth gigabytes
+            n_spare = min(n_spare, int(_PAUSED_BYTES / task_bytes))
+        n_threads = n_cores if n_rows >= _THREADS_FROM else 1
+    if n_jobs is not None:
+        n_threads = joblib.effective_n_jobs(n_jobs)
+    patience = min(max_time / (5 * len(route.splits)), _MOST_PATIENCE)
+    return Threads(route, n_threads, int(np.clip(capacity, 1, n_threads + n_spare)), patience, lockstep)
