@@ -14,7 +14,7 @@ from kernelopt.cli.settings import Settings
 from kernelopt.preparation import Problem, Splitter, TableEncoder, define_problem
 from kernelopt.preparation.screening import row_hashes
 from kernelopt.tables import Table, read_table
-from kernelopt.tables.text import fold
+from kernelopt.tables.times import counts_time
 
 PROBLEM_OPTIONS = ("task", "group", "drop", "keep", "categorical")
 MAX_REFITS_FOR_LOO = 500
@@ -85,14 +85,13 @@ def _time_column(table: Table, settings: Settings) -> str | None:
 
 
 def date_column(table: Table, settings: Settings) -> str | None:
-    """The column of `--date`, or else the only one that holds dates, or else one of distinct years."""
+    """The column of `--date`, or else the only one that holds dates, or else one of years or day numbers."""
     if settings.date:
         return table.find(settings.date)[0]
     excluded = table.find(settings.target, *settings.drop)
     names = [name for name in table.cells if name not in excluded]
-    found = [name for name in names if table.kind(name) == "date"] or [
-        name for name in names if fold(name) in ("year", "date") and len(set(table.text(name))) == len(table.rows)
-    ]
+    found = [name for name in names if table.kind(name) == "date"]
+    found = found or [name for name in names if counts_time(table, name)]
     if len(found) > 1:
         raise ValueError(f"Both {found[0]!r} and {found[1]!r} hold dates. Say with --date which orders the rows.")
     return found[0] if found else None

@@ -65,14 +65,16 @@ def _split_regular(
     top = _TOP.match(text)
     if top is None or separator == " " or not separator.isascii():
         return None
-    rest = text[top.end() :].rstrip("\r\n")
+    rest = text[top.end() :]
+    if rest.endswith(("\n\n", "\n\r\n", "\r\r")):  # only then worth a copy
+        rest = rest.rstrip("\r\n")
     try:
         grid = _split(top[0], separator, source)
         width = len(grid[header_position(grid, wanted)[0]][1])
-        columns = _columns(rest, separator, width)
+        columns = _columns(rest, separator, width, block_size=max(2**20, 4 * top.end()))
     except ValueError:
         return None
-    if '"' in rest and (' "' in rest or len(columns[0]) != len(re.findall(r"\r\n?|\n", rest)) + 1):
+    if '"' in rest and (' "' in rest or len(columns[0]) != len(rest.encode().splitlines())):
         return None
     ends_in_data = [row for row, cells in grid[-2:] if any(map(cell_text, cells))] == [_TOP_LINES - 1, _TOP_LINES]
     if not ends_in_data or grid[-1][1][-1].endswith(("\r", "\n")) or not _are_rows_filled(columns):
@@ -80,11 +82,11 @@ def _split_regular(
     return None if names_a_statistic([column[-1].as_py() for column in columns]) else (grid, columns)
 
 
-def _columns(text: str, separator: str, width: int) -> list[pa.ChunkedArray]:
+def _columns(text: str, separator: str, width: int, block_size: int) -> list[pa.ChunkedArray]:
     names = [str(index) for index in range(width)]
     return arrow_csv.read_csv(
         pa.BufferReader(text.encode()),
-        arrow_csv.ReadOptions(column_names=names, block_size=2**24),
+        arrow_csv.ReadOptions(column_names=names, block_size=block_size),
         arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values='"' in text),
         arrow_csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True, check_utf8=False

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelopt.tables.dates import is_date
 from kernelopt.tables.numbers import evident_mark, is_number, parse_number
 from kernelopt.tables.text import cell_text, fold
 
@@ -15,11 +16,15 @@ _STATISTIC = re.compile(
 
 
 def holds_units(first: list[Any], second: list[Any]) -> bool:
-    """Whether the first row has no number, and has words or dashes above two or more of the second row's numbers."""
+    """Whether the first row has no number, and has words or dashes above two of the second row's numbers.
+
+    A series has only one number in a row, so a date that is lacking counts as the second.
+    """
     words = [cell for cell, below in zip(first, second, strict=False) if is_number(below)]
-    if len(words) > 1 and not any(cell_text(cell).strip("-") for cell in first):  # the unit of a pure number
-        return any(map(cell_text, first))
-    return not any(map(is_number, first)) and sum(parse_number(cell, ".") is None for cell in words) > 1
+    lacks_date = any(is_date(below) and not is_date(cell) for cell, below in zip(first, second, strict=False))
+    if not any(cell_text(cell).strip("-") for cell in first):  # the unit of a pure number
+        return len(words) + lacks_date > 1
+    return not any(map(is_number, first)) and sum(parse_number(cell, ".") is None for cell in words) + lacks_date > 1
 
 
 def names_a_statistic(row: list[Any]) -> bool:

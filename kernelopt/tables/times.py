@@ -4,8 +4,17 @@ import numpy as np
 import pandas as pd
 
 from kernelopt.tables.table import Table
+from kernelopt.tables.text import fold
 
 _SPREADSHEET_DAYS = (10_000, 80_000)  # 1927 to 2119
+_NAMES_OF_DAYS = ("date", "datetime", "day", "week", "month", "quarter")
+
+
+def counts_time(table: Table, name: str) -> bool:
+    """Whether a column without the form of dates orders the rows all the same, by years or spreadsheet days."""
+    if fold(name) not in ("year", "time", "timestamp", *_NAMES_OF_DAYS) or len(set(table.text(name))) < len(table.rows):
+        return False
+    return fold(name) in ("year", "date") or (table.kind(name) == "number" and _may_be_days(table.numbers(name)))
 
 
 def read_times(table: Table, name: str) -> pd.Index:
@@ -18,11 +27,16 @@ def read_times(table: Table, name: str) -> pd.Index:
     if (values % 1 != 0).any():
         return pd.Index(values)
     whole = pd.Index(values.astype(np.int64))
-    if len(set(np.diff(np.unique(whole)))) > 1:  # uneven as numbers, so perhaps 20240131, 202401 or days since 1900
+    is_uneven = len(set(np.diff(np.unique(whole)))) > 1
+    if is_uneven:  # as numbers, so perhaps 20240131 or 202401
         for digits, form in ((8, "%Y%m%d"), (6, "%Y%m")):
             dates = pd.to_datetime(whole.astype(str), format=form, errors="coerce")
             if (whole.astype(str).str.len() == digits).all() and dates.notna().all():
                 return dates
-        if _SPREADSHEET_DAYS[0] < whole.min() and whole.max() < _SPREADSHEET_DAYS[1]:
-            return pd.to_datetime(whole, unit="D", origin="1899-12-30")
+    if _may_be_days(values) and (is_uneven or fold(name) in _NAMES_OF_DAYS):
+        return pd.to_datetime(whole, unit="D", origin="1899-12-30")
     return whole
+
+
+def _may_be_days(values: np.ndarray) -> bool:
+    return bool(_SPREADSHEET_DAYS[0] < values.min() and values.max() < _SPREADSHEET_DAYS[1])

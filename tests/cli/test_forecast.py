@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,6 +29,14 @@ def test_a_trend_and_a_season_carry_on_whatever_the_order_of_the_rows(kernelopt,
     series[::-1].to_csv("data.csv", index=False)
     assert kernelopt(f"{FORECAST} reversed").json["prediction"] == result["prediction"]
     kernelopt(f"{FORECAST} out").assert_refused("--force")
+
+
+@pytest.mark.parametrize(("name", "step", "due"), [("Day", 1, "2020-02-10"), ("time", 7, 44_111)])
+def test_a_spreadsheets_day_numbers_order_the_rows_below_a_row_of_units(kernelopt, name, step, due):
+    rows = [f"{43_831 + step * row},{2 * row}\n" for row in reversed(range(40))]
+    Path("data.csv").write_text("".join([f"{name},sales\n", "days,EUR\n", *rows]))
+    assert kernelopt(f"{FORECAST} out --lags 1").json["prediction"][0] == pytest.approx(80)
+    assert pd.read_csv("out/forecast.csv")["date"][0] == due
 
 
 def test_gaps_are_named(kernelopt, series):

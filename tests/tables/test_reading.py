@@ -103,6 +103,13 @@ def test_a_last_row_of_the_category_average_stays(tmp_path):
     assert len(read_table(save(tmp_path, "grade,x,y\ngood,1,7.5\npoor,3,2\naverage,2,1.5\n")).rows) == 3
 
 
+def test_units_above_a_series_are_left_out_but_a_mistyped_first_value_is_not(tmp_path):
+    rows = "2024-01-02,2\n2024-01-03,3\n"
+    for unit in ("[kg]", "-"):
+        assert read_table(save(tmp_path, f"day,y\n,{unit}\n{rows}")).rows.tolist() == [3, 4]
+    assert read_table(save(tmp_path, f"day,y\n2024-01-01,one\n{rows}")).rows.tolist() == [2, 3, 4]
+
+
 def test_a_name_with_a_trailing_space_is_found(tmp_path):
     assert read_table(save(tmp_path, "x,yield \n1,2\n"), ["yield"]).find("yield") == ["yield"]
 
