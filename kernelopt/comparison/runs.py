@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kernelopt.comparison.entries import Entry
-from kernelopt.comparison.rounds import Design, Round
+from kernelopt.comparison.rounds import Round
 from kernelopt.runtime.threads import one_blas_thread
 from kernelopt.search import KernelSearchCV, minimize
 
@@ -21,16 +21,14 @@ Run = tuple[dict[str, Any], pd.DataFrame]
 
 @dataclass(frozen=True)
 class Contest:
-    """What all runs of one comparison share. Without a `design`, the entries minimise a function."""
+    """What all runs of one comparison share. Without `rows`, an entry minimises a function."""
 
-    design: Design | None
     space: Any
     scoring: Any
     max_evals: int
     token: str = field(default_factory=lambda: uuid4().hex)
 
-    def run(self, entry: Entry, repeat: int, round_seed: int, seed: int) -> Run:
-        rows = self.design.draw(round_seed) if self.design else None
+    def run(self, entry: Entry, repeat: int, rows: Round | None, seed: int) -> Run:
         with one_blas_thread():
             self._warm_up(entry, rows, seed)
             outcome, columns = self._tune(entry, rows, seed) if rows else self._minimise(entry, seed)

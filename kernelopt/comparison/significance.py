@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 LEVEL = 0.05
+_EXACT_UP_TO = 13  # repeats. Up to here SciPy meets a tie by trying every set of signs, for seconds.
 _ROUNDING = 1e-9  # the same candidate, solved by another route, differs by less than this
 
 
@@ -35,12 +36,19 @@ def pairwise_tests(scores: pd.DataFrame) -> pd.DataFrame:
         decided = margins[margins != 0]
         weights = stats.rankdata(abs(decided))
         effect = np.sign(decided) @ weights / max(weights.sum(), 1)  # the matched-pairs rank-biserial correlation
-        p_value = stats.wilcoxon(decided).pvalue if len(decided) > 1 else 1.0
+        p_value = _exact_p(weights, decided > 0) if len(decided) <= _EXACT_UP_TO else stats.wilcoxon(decided).pvalue
         rows.append((first, second, (margins > 0).sum(), (margins == 0).sum(), (margins < 0).sum(), effect, p_value))
     table = pd.DataFrame(rows, columns=["first", "second", "wins", "ties", "losses", "effect_size", "p_value"])
     table["p_holm"] = holm(table["p_value"].to_numpy(float))
     table["significant"] = table["p_holm"] < LEVEL
     return table
+
+
+def _exact_p(weights: np.ndarray, won: np.ndarray) -> float:
+    """How often tossed coins would make the sum of the won ranks as lopsided."""
+    signs = np.arange(2 ** len(weights))[:, None] >> np.arange(len(weights)) & 1
+    middle = weights.sum() / 2
+    return float(np.mean(abs(signs @ weights - middle) >= abs(won @ weights - middle)))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

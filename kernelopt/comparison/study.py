@@ -1,5 +1,6 @@
 """`compare`: run every entry in every repeat, in parallel, and collect the results."""
 
+from functools import lru_cache
 from typing import Any
 
 import joblib
@@ -75,14 +76,15 @@ def compare(
     entries, models_differ = list_entries(estimator, kernels, optimizers)
     if all(hasattr(entry.subject, "fit") for entry in entries):
         design = Design(entries[0].subject, X, y, groups, cv, test)
-        contest = Contest(design, space, _shared_scoring(entries, scoring), max_evals)
+        contest = Contest(space, _shared_scoring(entries, scoring), max_evals)
         judged_on = "test_score" if models_differ and design.holds_out else "cv_score"
     elif any(hasattr(entry.subject, "fit") for entry in entries) or y is not None or (space is None) == (X is None):
         raise ValueError("Give estimators with X and y, or a function with a space: compare(function, space={...}).")
     else:
-        contest, judged_on = Contest(None, space or X, None, max_evals), "value"
+        design, contest, judged_on = None, Contest(space or X, None, max_evals), "value"
 
-    runs, trials = zip(*_run_all(contest, entries, repeats, seed_from(random_state), n_jobs, verbose), strict=True)
+    finished = _run_all(contest, design, entries, repeats, seed_from(random_state), n_jobs, verbose)
+    runs, trials = zip(*finished, strict=True)
     result = Comparison(pd.DataFrame(runs), pd.concat(trials, ignore_index=True), judged_on, notes=[])
     result.notes += _cautions(result, len(entries), repeats, max_evals)
     return result
@@ -97,15 +99,24 @@ def _shared_scoring(entries: list[Entry], scoring: Any) -> Any:
     return defaults.pop()
 
 
-def _run_all(contest: Contest, entries: list[Entry], repeats: int, seed: int, n_jobs: int | None, verbose: int) -> list:
+def _run_all(
+    contest: Contest,
+    design: Design | None,
+    entries: list[Entry],
+    repeats: int,
+    seed: int,
+    n_jobs: int | None,
+    verbose: int,
+) -> list:
     """The runs, by repeat and then by entry."""
     seeds = [stream.generate_state(1 + len(entries)).tolist() for stream in np.random.SeedSequence(seed).spawn(repeats)]
     # Entries take turns to go first, so that none gains from a cache of the user's or from a quiet spell.
     order = [(repeat, (repeat + turn) % len(entries)) for repeat in range(repeats) for turn in range(len(entries))]
     run = joblib.delayed(contest.run)
+    rows_of = lru_cache(1)(lambda repeat: design and design.draw(seeds[repeat][0]))
     n_workers = min(joblib.effective_n_jobs(-1 if n_jobs is None else n_jobs), len(order))
     finished = joblib.Parallel(n_workers, return_as="generator", max_nbytes=None)(
-        run(entries[index], repeat, seeds[repeat][0], seeds[repeat][1 + index]) for repeat, index in order
+        run(entries[index], repeat, rows_of(repeat), seeds[repeat][1 + index]) for repeat, index in order
     )
     if verbose:
         from rich.console import Console

@@ -11,6 +11,8 @@ from kernelopt.plots import style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_COUNTED = 40  # classes; the digits of more would be too small to read
+
 
 def plot_predictions(actual: Any, predicted: Any, *, name: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw predicted against actual values, around the line on which they are equal.
@@ -39,6 +41,8 @@ def plot_predictions(actual: Any, predicted: Any, *, name: str | None = None, ax
 def plot_confusion(actual: Any, predicted: Any, *, ax: Axes | None = None) -> Axes:
     """Count the rows of each actual and predicted class. Shades are shares of the actual class, so rare ones show.
 
+    Above 40 classes there are only the shades.
+
     Parameters
     ----------
     actual, predicted : array-like of shape (n_samples,)
@@ -53,9 +57,10 @@ def plot_confusion(actual: Any, predicted: Any, *, ax: Axes | None = None) -> Ax
     ax = style.axes(ax)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     size = min(10, 150 / len(classes))
-    for row, column in np.argwhere((counts > 0) | (len(classes) <= 6)):
+    for row, column in np.argwhere((counts > 0) | (len(classes) <= 6)) if len(classes) <= _MOST_COUNTED else ():
         ink = "white" if shares[row, column] > 0.6 else "black"
-        ax.text(column, row, str(counts[row, column]), ha="center", va="center", color=ink, fontsize=0.9 * size)
+        count = ax.text(column, row, str(counts[row, column]), ha="center", va="center", color=ink, size=0.9 * size)
+        count.set_in_layout(False)
     names = [style.literal(label) for label in classes]
     crowded = len(names) * max(map(len, names)) > 36
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}

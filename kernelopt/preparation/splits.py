@@ -7,14 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import (
-    GroupKFold,
-    KFold,
-    LeaveOneOut,
-    StratifiedGroupKFold,
-    StratifiedKFold,
-    TimeSeriesSplit,
-)
 
 from kernelopt.preparation.problem import Problem
 
@@ -71,6 +63,8 @@ class Splitter:
 
     def inner(self, rows: np.ndarray) -> Any:
         """The `cv` argument for a search on `rows`. Its indices are positions among those rows."""
+        from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit  # which `kernelopt predict` does without
+
         if self.cv == "time":
             splits = TimeSeriesSplit(min(FOLDS, len(rows) // 3)).split(rows)
             return [self._without_shared_groups(rows, train, test) for train, test in splits]
@@ -79,6 +73,8 @@ class Splitter:
         return LeaveOneOut() if len(np.unique(self.units[rows])) == len(rows) else self._random(rows, len(rows))
 
     def _random(self, rows: np.ndarray, n_folds: int) -> list[Split]:
+        from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
+
         _, first, units = np.unique(self.units[rows], return_index=True, return_inverse=True)
         if len(first) < 2:
             raise self._too_few(len(first), 2)

@@ -29,23 +29,26 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     ValueError
         If the model holds something that only code could restore, such as a function of your own.
     """
-    content = model_bytes(model)
     with replacing(Path(path)) as scratch:
-        scratch.write_bytes(content)
+        _write(model, scratch)
 
 
 def model_bytes(model: Any) -> bytes:
     """The content of a model's file."""
+    buffer = io.BytesIO()
+    _write(model, buffer)
+    return buffer.getvalue()
+
+
+def _write(model: Any, file: Path | io.BytesIO) -> None:
     encoder = Encoder()
     manifest = {"format": FORMAT, "version": VERSION, "kernelopt": __version__, "model": encoder.encode(model, "model")}
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         # A bare ZipInfo has a fixed date, so equal models give equal files.
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(manifest, allow_nan=False), zipfile.ZIP_DEFLATED)
         for number, array in enumerate(encoder.arrays):
             with archive.open(zipfile.ZipInfo(f"arrays/{number}.npy"), "w", force_zip64=array.nbytes > 2**30) as member:
                 np.save(member, array, allow_pickle=False)
-    return buffer.getvalue()
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -75,5 +78,7 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def _read_array(archive: zipfile.ZipFile, number: int) -> np.ndarray:
-    # Reading a member to its end is what verifies its checksum.
-    return np.lib.format.read_array(io.BytesIO(archive.read(f"arrays/{number}.npy")), allow_pickle=False)
+    with archive.open(f"arrays/{number}.npy") as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        member.read()  # reaching the end is what verifies the checksum
+    return array

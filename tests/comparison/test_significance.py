@@ -49,3 +49,10 @@ def test_the_repeats_needed_are_the_fewest_that_can_be_significant(n_entries):
 
     assert significant(repeats_needed(n_entries))
     assert not significant(repeats_needed(n_entries) - 1)
+
+
+@pytest.mark.parametrize("margins", [[1, 1, 2, -2, 3, 3, 3, 0], [1, -1], [-1, -2, -3, 4, -5, -6, -7], [2]])
+def test_few_repeats_get_scipys_exact_p_value_also_with_ties(margins):
+    scores = pd.DataFrame({"a": 10.0 + np.array(margins), "b": 10.0})
+    expected = stats.wilcoxon([margin for margin in margins if margin]).pvalue
+    assert pairwise_tests(scores)["p_value"][0] == pytest.approx(expected)

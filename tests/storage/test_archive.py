@@ -172,3 +172,9 @@ def test_unlisted_classes_and_pickles_are_not_loaded(path):
     path.write_bytes(pickle.dumps(LSSVR()))
     with pytest.raises(ValueError, match="not a kernelopt model"):
         load(path)
+
+
+@pytest.mark.parametrize("name", ["as_kernel", "Features", "optimizer_from", "KernelMachine", "eval"])
+def test_of_the_exported_names_only_kernels_learners_and_optimizers_are_allowed(name):
+    with pytest.raises(ValueError, match="not among the classes"):
+        allowed.allowed(name)
