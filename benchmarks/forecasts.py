@@ -2,36 +2,69 @@
 
 import statistics
 import time
+from collections import defaultdict
 from importlib import import_module
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
+from benchmarks.timing import table
 from kernelopt import Forecaster
 
 
 def real_series() -> list[tuple[str, np.ndarray, int, bool]]:
     """Each with its name, its horizon, and whether it was used while the forecaster was developed."""
 
-    def table(name: str) -> pd.DataFrame:
+    def data(name: str) -> pd.DataFrame:
         return import_module(f"statsmodels.datasets.{name}.data").load_pandas().data
 
-    economy = table("macrodata")
+    economy = data("macrodata")
     series = [
-        ("CO₂ at Mauna Loa, monthly", table("co2")["co2"].resample("MS").mean().interpolate(), 12, True),
-        ("Sunspots, yearly", table("sunspots")["SUNACTIVITY"], 11, True),
-        ("Flow of the Nile, yearly", table("nile")["volume"], 5, True),
+        ("CO₂ at Mauna Loa, monthly", data("co2")["co2"].resample("MS").mean().interpolate(), 12, True),
+        ("Sunspots, yearly", data("sunspots")["SUNACTIVITY"], 11, True),
+        ("Flow of the Nile, yearly", data("nile")["volume"], 5, True),
         ("US real GDP, quarterly", economy["realgdp"], 8, True),
         ("US unemployment, quarterly", economy["unemp"], 4, True),
-        ("German inflation, quarterly", table("interest_inflation")["Dp"], 4, True),
-        ("Pacific sea temperature, monthly", table("elnino").drop(columns="YEAR"), 12, False),
-        ("Euro-area electrical equipment, monthly", table("elec_equip"), 12, False),
+        ("German inflation, quarterly", data("interest_inflation")["Dp"], 4, True),
+        ("Pacific sea temperature, monthly", data("elnino").drop(columns="YEAR"), 12, False),
+        ("Euro-area electrical equipment, monthly", data("elec_equip"), 12, False),
         ("US consumer prices, quarterly", economy["cpi"], 8, False),
         ("US real consumption, quarterly", economy["realcons"], 8, False),
         ("US real investment, quarterly", economy["realinv"], 4, False),
         ("US Treasury bill rate, quarterly", economy["tbilrate"], 4, False),
     ]
     return [(name, values.to_numpy(float).ravel(), horizon, used) for name, values, horizon, used in series]
+
+
+def simulated_series(n_values: int, horizon: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """For each process, 400 paths that share their first `n_values` values."""
+    shocks = rng.normal(size=(2, 400, n_values + horizon))
+    shocks[:, :, :n_values] = shocks[:, :1, :n_values]
+    (noise, other), steps = shocks, np.arange(n_values + horizon)
+    return {
+        "Noise": 10 + noise,
+        "AR(1)": 20 + lfilter([1], [1, -0.8], noise),
+        "AR(2) cycle": lfilter([1], [1, -1.4, 0.7], noise),
+        "Trend and season": 50 + 0.2 * steps + 5 * np.sin(steps * np.pi / 6) + lfilter([1], [1, -0.5], noise),
+        "Random walk": noise.cumsum(1),
+        "Walk with drift": 100 + (noise + 0.5).cumsum(1),
+        "Walk with a wandering drift": 200 + (noise + 0.1 * other.cumsum(1)).cumsum(1),
+        "Walk with changing volatility": (noise * np.exp(0.15 * lfilter([1], [1, -0.95], other))).cumsum(1),
+        "Walk with jumps": 100 + (noise * np.where(other > 1.9, 5, 1)).cumsum(1),
+        "Compound growth": 100 * np.exp((0.01 + 0.01 * lfilter([1], [1, -0.4], noise)).cumsum(1)),
+    }
+
+
+def simulated_coverage(quick: bool) -> None:
+    """A real series has one future, and several share a crisis. Here every fit is judged on 400 futures."""
+    rng, shares = np.random.default_rng(1), defaultdict(list)
+    for n_values, horizon in [(50, 6)] if quick else [(50, 6), (100, 12), (200, 6)] * 3:
+        for name, paths in simulated_series(n_values, horizon, rng).items():
+            lower, upper = Forecaster(horizon=horizon).fit(paths[0, :n_values]).predict_interval()
+            shares[name].append(np.mean((lower <= paths[:, n_values:]) & (paths[:, n_values:] <= upper)))
+    rows = {name: [np.mean(each)] for name, each in shares.items()}
+    table("Forecasts of simulated series", ["90% covers"], rows | {"All": [np.mean([*rows.values()])]})
 
 
 def main(quick: bool = False) -> None:
@@ -60,6 +93,7 @@ def main(quick: bool = False) -> None:
         f"\nBetter than persistence on {sum(ratio < 1 for ratio in ratios)} of {len(ratios)}; geometric mean of the "
         f"ratios {statistics.geometric_mean(ratios):.2f}; mean coverage {np.mean(coverages):.0%}."
     )
+    simulated_coverage(quick)
 
 
 if __name__ == "__main__":
