@@ -93,8 +93,10 @@ class Kernel:
             map_in_threads(fill_block, pairs.blocks(), worthwhile=matrix.size > 2**19)
         return matrix
 
-    def reduce_rows(self, pairs: Pairs, function: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
-        """Stack `function(block of the matrix, its rows)` over blocks, in bounded memory."""
+    def reduce_rows(
+        self, pairs: Pairs, function: Callable[[np.ndarray, np.ndarray], np.ndarray], least_rows: int = 64
+    ) -> np.ndarray:
+        """Stack `function(block of the matrix, its rows)` over blocks of `least_rows` or more, in bounded memory."""
         fill = self.filler(pairs, np.float64) if len(pairs.basis) else lambda block, out: None
 
         def on_block(block: slice) -> np.ndarray:
@@ -105,9 +107,9 @@ class Kernel:
 
         # A block stays in the cache, with a copy of its rows, unless it needs more rows to repay a pass over the basis.
         n_basis, n_features = pairs.basis.shape
-        n_rows = max(2**17 // max(n_basis + n_features, 64), 64, min(n_basis, n_features, 512))
+        n_rows = max(2**17 // max(n_basis + n_features, 64), least_rows, min(n_basis, n_features, 512))
         parts = blocks(len(pairs.rows), 1, n_rows)
-        return np.concatenate(map_in_threads(on_block, parts, worthwhile=len(parts) > 3))
+        return np.concatenate(map_in_threads(on_block, parts, worthwhile=len(parts) > 3 or n_rows * n_basis > 2**19))
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:
         """k(x, x) of a fitted kernel for each row."""

@@ -176,7 +176,9 @@ class KernelMachine(BaseEstimator):
     def _checked_rows(self, X: Any) -> np.ndarray:
         return dense(validate_data(self, X, dtype=np.float64, accept_sparse="csr", reset=False))
 
-    def _map_rows(self, X: Any, function: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+    def _map_rows(
+        self, X: Any, function: Callable[[np.ndarray, np.ndarray], np.ndarray], least_rows: int = 64
+    ) -> np.ndarray:
         """Stack `function(kernel values against the support, scaled rows)` over blocks of X."""
         self._check_fitted()
         if isinstance(X, Query):
@@ -185,7 +187,7 @@ class KernelMachine(BaseEstimator):
             rows = X.pairs.rows
         else:
             rows = self.scaling_(self._checked_rows(X))
-        return self.kernel_.reduce_rows(Pairs(rows, self.support_vectors_), function)
+        return self.kernel_.reduce_rows(Pairs(rows, self.support_vectors_), function, least_rows)
 
     def _map_outputs(self, X: Any, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Stack `function(the expansion's outputs)` over blocks of X."""

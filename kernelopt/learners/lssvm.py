@@ -1,7 +1,6 @@
 """Least-squares support vector machines."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -209,7 +208,7 @@ class LSSVR(_LSSVM, RegressorWithIntervals):
             return
         system = system_for(training, kernel)
         for C in values:
-            fits = (partial(system.fit_with_residuals, target, C) for target in training.targets)
+            fits = (system.weighted_fit(target, C) for target in training.targets)
             duals, weights = zip(*(reweight(fit, training.weights, self.robust) for fit in fits), strict=True)
             coefficients, intercepts = (np.concatenate(part) for part in zip(*duals, strict=True))
             by_row = np.zeros((training.n_given, len(weights)))
@@ -260,7 +259,7 @@ class LSSVR(_LSSVM, RegressorWithIntervals):
         def std(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
             return np.hstack([part.std(values, self.kernel_.diagonal(rows)) for part in parts])
 
-        return self._map_rows(X, std) * self.target_scaling_.unit
+        return self._map_rows(X, std, least_rows=512) * self.target_scaling_.unit
 
     def _held_out_errors(self) -> list[HeldOutErrors]:
         return [errors for part in self._uncertainties() for errors in part.errors]

@@ -10,8 +10,10 @@ from kernelopt.kernels import Kernel
 from kernelopt.learners.intervals import HeldOutErrors
 from kernelopt.learners.training import TrainingSet
 from kernelopt.solvers.leave_one_out import Factor, residual_path
-from kernelopt.solvers.lssvm import Dual, solve_path
+from kernelopt.solvers.lssvm import Refits, solve_path
 from kernelopt.solvers.nystroem import FeatureRidge, FeatureVariance, KernelRows
+from kernelopt.solvers.refinement import Dual
+from kernelopt.solvers.robust import WeightedFit
 
 
 @dataclass
@@ -70,9 +72,9 @@ class ExactSystem:
     def path(self, targets: np.ndarray, weights: np.ndarray, Cs: Sequence[float]) -> Iterator[Dual]:
         return solve_path(self._gram, targets, weights, Cs, self._definite)
 
-    def fit_with_residuals(self, target: np.ndarray, C: float, weights: np.ndarray) -> tuple[Dual, np.ndarray]:
-        (dual,) = self.path(target[None], weights, [C])
-        return dual, target - self._gram @ dual[0][0] - dual[1]
+    def weighted_fit(self, target: np.ndarray, C: float) -> WeightedFit:
+        refits = Refits(self._gram, target, self._definite)
+        return lambda weights: refits.solve(1 / (C * weights))
 
     def left_out_residuals(self, targets: np.ndarray, weights: np.ndarray, C: float) -> np.ndarray:
         return next(residual_path(self._gram, targets, weights, [C]))
@@ -101,16 +103,19 @@ class ExactSystem:
 
 
 class LandmarkSystem:
-    def __init__(self, kernel_rows: KernelRows, landmark_gram: np.ndarray) -> None:
-        self._ridge = partial(FeatureRidge, kernel_rows, landmark_gram)
+    def __init__(self, kernel_rows: KernelRows, landmark_gram: np.ndarray, definite: bool) -> None:
+        self._ridge = partial(FeatureRidge, kernel_rows, landmark_gram, definite)
 
     def path(self, targets: np.ndarray, weights: np.ndarray, Cs: Sequence[float]) -> Iterator[Dual]:
         return self._ridge(targets, weights).path(Cs)
 
-    def fit_with_residuals(self, target: np.ndarray, C: float, weights: np.ndarray) -> tuple[Dual, np.ndarray]:
-        ridge = self._ridge(target[None], weights)
-        (dual,) = ridge.path([C])
-        return dual, target - ridge.fitted_values(dual)[0]
+    def weighted_fit(self, target: np.ndarray, C: float) -> WeightedFit:
+        def fit(weights: np.ndarray) -> tuple[Dual, np.ndarray]:
+            ridge = self._ridge(target[None], weights)
+            (dual,) = ridge.path([C])
+            return dual, target - ridge.fitted_values(dual)[0]
+
+        return fit
 
     def _left_out(
         self, targets: np.ndarray, weights: np.ndarray, C: float
@@ -131,4 +136,5 @@ def system_for(training: TrainingSet, kernel: Kernel) -> ExactSystem | LandmarkS
     training.diagonal(kernel)  # refuses a kernel that overflows
     if training.landmarks is None:
         return ExactSystem(training.gram(kernel), bool(kernel.definite))
-    return LandmarkSystem(partial(training.kernel_rows, kernel), training.kernel_rows(kernel, training.landmarks))
+    rows = partial(training.kernel_rows, kernel)
+    return LandmarkSystem(rows, rows(training.landmarks), bool(kernel.definite))

@@ -46,6 +46,15 @@ def symmetric_product(matrix: np.ndarray, vectors: np.ndarray, out: np.ndarray) 
                 y[row] += matrix[row, row] * x[row]
 
 
+def product(gram: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """vectors @ gram."""
+    if len(vectors) > 6:
+        return vectors @ gram
+    out = np.empty(vectors.shape)
+    symmetric_product(gram, np.ascontiguousarray(vectors), out)
+    return out
+
+
 @jit
 def _extend(
     gram: np.ndarray, roots: np.ndarray, basis: np.ndarray, bands: np.ndarray, step: int, stop: int, shift: float

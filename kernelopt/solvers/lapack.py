@@ -75,6 +75,13 @@ def invert_triangle(factor: np.ndarray) -> None:
     _fill_upper_triangle(factor, mirror=False)
 
 
+def times_triangle(rows: np.ndarray, lower: np.ndarray) -> np.ndarray:
+    """rows @ lower.T, at half the cost of a full product."""
+    out, n = np.array(rows, order="C"), len(lower)
+    call("blas", "trmm", out, b"L", b"U", b"T", b"N", n, len(out), 1.0, lower, n, out, n)
+    return out
+
+
 def subtract_outer(matrix: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """matrix −= leftᵀ @ right, without a temporary of its size. `left` and `right` have shape (k, n)."""
     k, n = left.shape

@@ -39,7 +39,7 @@ class Factor:
 
     def variance(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
         """k(x, x) − kᵀH⁻¹k + (1 − kᵀη)² / Ση: the Bayesian variance of f(x), up to a factor."""
-        whitened = values @ self.inverse.T
+        whitened = lapack.times_triangle(values, self.inverse)
         explained = np.einsum("ij,ij->i", whitened, whitened)
         return np.maximum(own - explained, 0) + (1 - whitened @ self.ones) ** 2 / self.total
 

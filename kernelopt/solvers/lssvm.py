@@ -8,15 +8,14 @@ import numpy as np
 from kernelopt.runtime.interrupts import checkpoint
 from kernelopt.runtime.memory import scratch
 from kernelopt.solvers import lapack
-from kernelopt.solvers.lanczos import TOLERANCE, Lanczos, symmetric_product
+from kernelopt.solvers.lanczos import Lanczos, product
+from kernelopt.solvers.refinement import Dual, RoughFactor
 
 # Routes depend on the problem alone, never on timing, so that a score repeats to its last digit.
 _ITERATE_FROM = 200  # rows
 _SINGLE_PRECISION_FROM = 500  # rows for each target
 _SINGLE_PRECISION_RIDGE = 5e-5  # the least ridge, relative to the diagonal, that rounding to float32 does not swamp
-
-Dual = tuple[np.ndarray, np.ndarray]
-"""α of shape (n_targets, n_samples), and b of shape (n_targets,)."""
+_DRIFT, _MOST_DRIFTED = 0.25, 3  # an old factor serves while the log of so few rows' ridge has moved so far
 
 
 def solve_path(
@@ -31,7 +30,7 @@ def solve_path(
     n_solved = 0
     if definite and n_samples >= _ITERATE_FROM and steps_per_shift * len(Cs) > 20:
         bases = [Lanczos(gram, target, weights) for target in centred]
-        mean_row = _product(gram, shares[None])[0]
+        mean_row = product(gram, shares[None])[0]
         while n_solved < len(Cs):
             solved = (basis.solve(shifts[n_solved:], steps_per_shift) for basis in bases)
             alpha = np.array(list(takewhile(lambda row: row is not None, solved)))
@@ -47,11 +46,9 @@ def solve_path(
 def solve(gram: np.ndarray, targets: np.ndarray, ridge: np.ndarray) -> Dual:
     """Solve by the cheapest factorisation that works: Cholesky in single precision, in double, or pivoted LU."""
     checkpoint()
-    is_large = len(gram) >= _SINGLE_PRECISION_FROM * len(targets) ** 0.5
-    size = abs(gram.diagonal()).max()
-    if is_large and 1e-10 < size < 1e10 and ridge.min() >= _SINGLE_PRECISION_RIDGE * size:
-        dual = _refine(gram, targets, ridge)
-        if dual is not None:
+    if len(gram) >= _SINGLE_PRECISION_FROM * len(targets) ** 0.5 and _suits_single_precision(gram, ridge):
+        factor = factorise(gram, ridge, scratch("factor", gram.shape, np.float32))
+        if factor is not None and (dual := RoughFactor(factor).solve(gram, targets, ridge)):
             return dual
     factor = factorise(gram, ridge, scratch("factor", gram.shape, np.float64))
     if factor is None:
@@ -62,46 +59,50 @@ def solve(gram: np.ndarray, targets: np.ndarray, ridge: np.ndarray) -> Dual:
     return solved[1:] - intercepts[:, None] * solved[0], intercepts
 
 
+def _suits_single_precision(gram: np.ndarray, ridge: np.ndarray) -> bool:
+    size = abs(gram.diagonal()).max()
+    return 1e-10 < size < 1e10 and ridge.min() >= _SINGLE_PRECISION_RIDGE * size
+
+
+class Refits:
+    """Solves for one target under ridges that change less and less, so that a factorisation serves many of them."""
+
+    def __init__(self, gram: np.ndarray, target: np.ndarray, definite: bool) -> None:
+        self._gram, self._mean = gram, target.mean()
+        self._iterates = definite and len(gram) >= _ITERATE_FROM
+        self._centred = target[None] - self._mean
+        self._factor: RoughFactor | None = None
+        self._ridge = np.ones(len(gram))  # of the factor
+        self._alpha: np.ndarray | None = None
+
+    def solve(self, ridge: np.ndarray) -> tuple[Dual, np.ndarray]:
+        """The solution and its residuals."""
+        gram, centred = self._gram, self._centred
+        alpha, intercept = (self._iterates and self._iterate(ridge)) or solve(gram, centred, ridge)
+        self._alpha = alpha
+        return (alpha, intercept + self._mean), (centred - product(gram, alpha) - intercept)[0]
+
+    def _iterate(self, ridge: np.ndarray) -> Dual | None:
+        gram = self._gram
+        is_near = np.count_nonzero(abs(np.log(ridge / self._ridge)) > _DRIFT) <= _MOST_DRIFTED
+        if self._factor and is_near and (dual := self._factor.solve(gram, self._centred, ridge, self._alpha)):
+            return dual
+        real = np.float32 if _suits_single_precision(gram, ridge) else np.float64
+        factor = factorise(gram, ridge, scratch("factor", gram.shape, real))
+        if factor is not None:
+            self._factor, self._ridge = RoughFactor(factor), ridge
+            if dual := self._factor.solve(gram, self._centred, ridge, self._alpha):
+                return dual
+        self._factor = None  # its buffer goes to the next factorisation
+        return None
+
+
 def factorise(gram: np.ndarray, ridge: np.ndarray, out: np.ndarray) -> np.ndarray | None:
     """The Cholesky factor of K + diag(ridge) in the lower triangle of `out`, or None if there is none."""
     for start in range(0, len(gram), 256):
         out[start : start + 256, : start + 256] = gram[start : start + 256, : start + 256]
     out.reshape(-1)[:: len(gram) + 1] += ridge
     return out if lapack.cholesky(out) else None
-
-
-def _product(gram: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    if len(vectors) > 6:
-        return vectors @ gram
-    out = np.empty(vectors.shape)
-    symmetric_product(gram, np.ascontiguousarray(vectors), out)
-    return out
-
-
-def _refine(gram: np.ndarray, targets: np.ndarray, ridge: np.ndarray) -> Dual | None:
-    """Factorise in single precision, at twice the speed, and correct the solution to double."""
-    factor = factorise(gram, ridge, scratch("factor", gram.shape, np.float32))
-    if factor is None:
-        return None
-
-    def roughly_solve(rows: np.ndarray) -> np.ndarray:
-        sizes = abs(rows).max(axis=1, keepdims=True) + 1e-300
-        single = (rows / sizes).astype(np.float32, order="C")
-        lapack.cholesky_solve(factor, single)
-        return single * sizes
-
-    eta = roughly_solve(np.ones((1, len(gram))))[0]
-    alpha, intercepts, residuals = np.zeros(targets.shape), np.zeros(len(targets)), targets
-    goal = TOLERANCE * np.linalg.norm(targets, axis=1)
-    for _ in range(8):
-        alpha += roughly_solve(residuals)
-        correction = alpha.sum(axis=1) / eta.sum()
-        alpha -= correction[:, None] * eta
-        intercepts += correction
-        residuals = targets - intercepts[:, None] - alpha * ridge - _product(gram, alpha)
-        if (np.linalg.norm(residuals, axis=1) <= goal).all():
-            return alpha, intercepts
-    return None
 
 
 def _solve_indefinite(gram: np.ndarray, targets: np.ndarray, ridge: np.ndarray) -> Dual:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from kernelopt.runtime.interrupts import checkpoint
 from kernelopt.runtime.memory import blocks
 from kernelopt.runtime.threads import map_in_threads
-from kernelopt.solvers.lssvm import Dual
+from kernelopt.solvers import lapack
+from kernelopt.solvers.refinement import Dual
 
 KernelRows = Callable[[slice], np.ndarray]
 """Gives a new array with the kernel values of a block of training rows against the landmarks."""
@@ -59,16 +61,21 @@ class FeatureGram:
 
 
 class FeatureRidge:
-    """Fixed-size LS-SVM: ridge regression on the features, in the eigenvectors of their covariance, for any C.
+    """Fixed-size LS-SVM: ridge regression on the features, for any C.
 
-    The moments are taken of the kernel values and whitened afterwards, which is a third of the work.
+    The moments are taken of the kernel values, not of the features, which is a third of the work.
     """
 
     def __init__(
-        self, kernel_rows: KernelRows, landmark_gram: np.ndarray, targets: np.ndarray, weights: np.ndarray
+        self,
+        kernel_rows: KernelRows,
+        landmark_gram: np.ndarray,
+        definite: bool,
+        targets: np.ndarray,
+        weights: np.ndarray,
     ) -> None:
-        self._kernel_rows = kernel_rows
-        self._blocks = blocks(len(weights), len(landmark_gram), _BLOCK_ENTRIES)
+        self._kernel_rows, self._landmark_gram, self._definite = kernel_rows, landmark_gram, definite
+        self._blocks = blocks(len(weights), len(landmark_gram), max(_BLOCK_ENTRIES, len(landmark_gram) ** 2 // 2))
         self.total_weight = float(weights.sum())
         self._means = targets @ weights / self.total_weight
         rough_centre = landmark_gram.mean(axis=0)  # without it, a wide kernel's moments cancel to nothing
@@ -76,40 +83,54 @@ class FeatureRidge:
         right = np.vstack([roots, (targets - self._means[:, None]) * roots])
         is_weighted = bool((weights != 1).any())
 
-        def moments(block: slice) -> np.ndarray:
+        def moments(block: slice) -> tuple[np.ndarray, np.ndarray]:
             checkpoint()
             values = kernel_rows(block)
             values -= rough_centre
             if is_weighted:
                 values *= roots[block, None]
-            return np.vstack([right[:, block] @ values, values.T @ values])
+            return right[:, block] @ values, values.T @ values
 
-        total = np.zeros((len(right) + len(landmark_gram), len(landmark_gram)))
+        sums, squares = np.zeros((len(right), len(landmark_gram))), np.zeros(landmark_gram.shape)
         for start in range(0, len(self._blocks), 8):
-            for part in map_in_threads(moments, self._blocks[start : start + 8]):
-                total += part
-        offset, products, squares = total[0] / self.total_weight, total[1 : len(right)], total[len(right) :]
+            for block_sums, block_squares in map_in_threads(moments, self._blocks[start : start + 8]):
+                sums += block_sums
+                squares += block_squares
+        offset, self._products = sums[0] / self.total_weight, sums[1:]
         self.centre = rough_centre + offset
-        # Whitening magnifies the moments' rounding, so a ridge of that size goes in first.
-        jitter = 1e-15 * np.trace(squares) * np.eye(len(squares))
-        transform = whitening(landmark_gram)
-        covariance = transform.T @ (squares + jitter - self.total_weight * np.outer(offset, offset)) @ transform
-        eigenvalues, vectors = np.linalg.eigh(covariance)
-        self.eigenvalues, self.directions = np.maximum(eigenvalues, 0), transform @ vectors
-        self._projections = products @ self.directions
+        # The solution magnifies the moments' rounding, so a ridge of that size goes in first.
+        squares.flat[:: len(squares) + 1] += 1e-15 * np.trace(squares)
+        lapack.subtract_outer(squares, sums[:1], offset[None])
+        self._scatter = squares
+
+    @cached_property
+    def _spectrum(self) -> tuple[np.ndarray, np.ndarray]:
+        """The eigenvalues of the features' covariance, and the map from kernel values to its eigenvectors."""
+        transform = whitening(self._landmark_gram)
+        eigenvalues, vectors = np.linalg.eigh(transform.T @ self._scatter @ transform)
+        return np.maximum(eigenvalues, 0), transform @ vectors
+
+    def _coefficients(self, C: float) -> np.ndarray:
+        """By one factorisation, a fortieth of the cost of the spectrum, if the kernel is definite."""
+        if self._definite:
+            system = self._scatter + self._landmark_gram / C
+            system.flat[:: len(system) + 1] += 1e-15 * np.trace(self._landmark_gram) / C
+            if lapack.cholesky(system):
+                lapack.cholesky_solve(system, coefficients := self._products.copy())
+                return coefficients
+        eigenvalues, directions = self._spectrum
+        return (self._products @ directions / (eigenvalues + 1 / C)) @ directions.T
 
     def path(self, Cs: Sequence[float]) -> Iterator[Dual]:
-        for C in Cs:
-            coefficients = (self._projections / (self.eigenvalues + 1 / C)) @ self.directions.T
+        for coefficients in map(self._coefficients, Cs):
             yield coefficients, self._means - coefficients @ self.centre
 
     def fitted_values(self, dual: Dual) -> np.ndarray:
         return np.hstack([dual[0] @ self._kernel_rows(block).T for block in self._blocks]) + dual[1][:, None]
 
     def variance(self, C: float) -> "FeatureVariance":
-        return FeatureVariance(
-            self.directions, self.centre, 1 / (1 + C * self.eigenvalues), 1 / (C * self.total_weight)
-        )
+        eigenvalues, directions = self._spectrum
+        return FeatureVariance(directions, self.centre, 1 / (1 + C * eigenvalues), 1 / (C * self.total_weight))
 
     def leverages(self, weights: np.ndarray, C: float) -> np.ndarray:
         """The share of each row's own target in its fitted value."""

@@ -4,7 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kernelopt.solvers.lssvm import Dual
+from kernelopt.solvers.refinement import Dual
+
+WeightedFit = Callable[[np.ndarray], tuple[Dual, np.ndarray]]
+"""From the rows' weights to a solution for one target, and its residuals."""
 
 _LEAST_WEIGHT = 1e-7
 _MAX_ROUNDS = 100
@@ -25,10 +28,8 @@ def _median(values: np.ndarray, weights: np.ndarray) -> float:
     return float(values[order[middle]].mean())
 
 
-def reweight(
-    fit: Callable[[np.ndarray], tuple[Dual, np.ndarray]], weights: np.ndarray, name: str
-) -> tuple[Dual, np.ndarray]:
-    """The robust solution and its weights. `fit(weights)` gives a solution for one target, and its residuals."""
+def reweight(fit: WeightedFit, weights: np.ndarray, name: str) -> tuple[Dual, np.ndarray]:
+    """The robust solution and its weights."""
     dual, residuals = fit(weights)
     robustness = np.ones(len(weights))
     least_scale = 1e-9 * abs(residuals).max() + 1e-300  # more than half of the residuals may be equal
