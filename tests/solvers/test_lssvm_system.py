@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel, sigmoid_kernel
 
+from kernelopt.solvers import lssvm
 from kernelopt.solvers.leave_one_out import residual_path
-from kernelopt.solvers.lssvm import solve, solve_path
+from kernelopt.solvers.lssvm import Refits, factorise, solve, solve_path
+from kernelopt.solvers.nystroem import FeatureRidge
 
 
 def problem(n_samples, n_targets):
@@ -56,3 +60,32 @@ def test_leave_one_out_equals_refitting(kernel, Cs):
             np.testing.assert_allclose(
                 residuals[:, row], targets[:, row] - alpha @ gram[rest, row] - intercepts, rtol=1e-6
             )
+
+
+@pytest.mark.parametrize("C", [3.0, 1e5])
+def test_refits_agree_with_a_dense_solve_and_share_factorisations(C, monkeypatch):
+    X, targets, weights = problem(300, 1)
+    gram, factorised = rbf_kernel(X, gamma=0.3), []
+    monkeypatch.setattr(lssvm, "factorise", lambda *arguments: factorised.append(1) or factorise(*arguments))
+    refits, rng = Refits(gram, targets[0], definite=True), np.random.default_rng(1)
+    for spread in (0, 0.01, 0.01, 3, 0.01, 0.001):
+        weights = weights * np.exp(spread * rng.normal(size=300))
+        (alpha, intercept), residuals = refits.solve(1 / (C * weights))
+        expected, expected_intercept = dense(gram, targets, 1 / (C * weights))
+        fitted = (expected @ gram)[0] + expected_intercept
+        np.testing.assert_allclose((alpha @ gram)[0] + intercept, fitted, atol=1e-6)
+        np.testing.assert_allclose(residuals, targets[0] - fitted, atol=1e-6)
+    assert len(factorised) == 2
+
+
+@pytest.mark.parametrize("definite", [True, False])
+@pytest.mark.parametrize(("gamma", "C"), [(0.5, 10.0), (0.01, 0.1), (0.05, 1e4)])
+def test_landmarks_give_ridge_regression_on_their_features(gamma, C, definite):
+    X, targets, weights = problem(200, 2)
+    values = rbf_kernel(X, X[:25], gamma=gamma)
+    ((alpha, intercepts),) = FeatureRidge(
+        lambda rows: values[rows].copy(), values[:25], definite, targets, weights
+    ).path([C])
+    features = Nystroem(gamma=gamma, n_components=25).fit(X[:25]).transform(X)
+    expected = Ridge(1 / C).fit(features, targets.T, weights).predict(features)
+    np.testing.assert_allclose(values @ alpha.T + intercepts, expected, atol=1e-5)
