@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -58,15 +59,17 @@ def plot_scores(search: Any, parameters: str | Sequence[str] | None = None, *, a
 
 def _place(ax: Axes, side: str, name: str, values: list[Any]) -> np.ndarray:
     """Label and scale one axis, and give the positions of `values` along it."""
+    from matplotlib.ticker import LogLocator
+
     axis = ax.xaxis if side == "x" else ax.yaxis
     axis.set_label_text(style.literal(name))
     if all(isinstance(value, Real) for value in values):
         if min(values) > 0 and max(values) > 30 * min(values):
             ax.set(**{f"{side}scale": "log"})
             # Typesetting powers of ten, and the ticks between them, would take longer than all else in a report.
-            axis.set_major_formatter("{x:g}")
-            if max(values) > 300 * min(values):
-                axis.set_ticks([], minor=True)
+            axis.set_major_locator(LogLocator(subs=(1,) if max(values) > 1000 * min(values) else (1, 3)))
+            axis.set_major_formatter(lambda value, _: re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.4g}"))
+            axis.set_ticks([], minor=True)
         return np.array(values, float)
     labels, positions = np.unique([style.literal(value) for value in values], return_inverse=True)
     axis.set_ticks(range(len(labels)), labels)
