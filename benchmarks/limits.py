@@ -35,7 +35,7 @@ def inner_loops(quick: bool) -> None:
     X, y = standardised("kin8nm", n := 2400)
     gram, ridge, vector, out = RBF()(X), np.ones(n), y[None].copy(), np.empty((1, n))
     single, factor = gram.astype(np.float32), np.empty((n, n), np.float32)
-    small = np.linalg.cholesky(gram[:200, :200] + np.eye(200))
+    small = np.linalg.cholesky(gram[:200, :200] + np.eye(200)).T.copy()
     with threadpool_limits(1):
         bandwidth = gram.nbytes / _best(lambda: gram @ y)
         double_flops, single_flops = (2 * 600 * n**2 / _best(lambda m=m: m[:600] @ m) for m in (gram, single))

@@ -1,6 +1,7 @@
 """In-place BLAS and LAPACK calls that release the GIL, which SciPy's own wrappers hold.
 
-Arrays are C-ordered. LAPACK reads them transposed, so its upper triangle is the lower one here.
+Arrays are C-ordered, and LAPACK reads them transposed. A factor is LAPACK's lower one, which OpenBLAS finds a fifth
+sooner than the upper, and so stands here as Lᵀ in the upper triangle.
 """
 
 import ctypes
@@ -9,6 +10,9 @@ from functools import cache
 
 import numpy as np
 from numba.extending import get_cython_function_address
+
+_STRIP = 64
+_BELOW_DIAGONAL = np.tri(_STRIP, k=-1, dtype=bool)
 
 
 @cache
@@ -45,40 +49,41 @@ def _succeeds(name: str, matrix: np.ndarray, *arguments: object) -> bool:
 
 
 def cholesky(matrix: np.ndarray) -> bool:
-    """Overwrite the lower triangle with L, where matrix = L Lᵀ. False if it is not positive definite."""
+    """Overwrite the upper triangle with Lᵀ, where matrix = L Lᵀ. False if it is not positive definite."""
     n = len(matrix)
-    return _succeeds("potrf", matrix, b"U", n, matrix, n)
+    return _succeeds("potrf", matrix, b"L", n, matrix, n)
 
 
 def cholesky_solve(factor: np.ndarray, rows: np.ndarray) -> None:
     """Overwrite each row r of `rows`, shape (k, n), with (L Lᵀ)⁻¹ r."""
     n = len(factor)
     if len(rows) > 2:
-        _succeeds("potrs", factor, b"U", n, len(rows), factor, n, rows, n)
+        _succeeds("potrs", factor, b"L", n, len(rows), factor, n, rows, n)
         return
     for row in rows:  # the matrix routine repacks the whole factor, which costs more than two passes over it
-        for transpose in (b"T", b"N"):
-            call("blas", "trsv", factor, b"U", transpose, b"N", n, factor, n, row, 1)
+        for transpose in (b"N", b"T"):
+            call("blas", "trsv", factor, b"L", transpose, b"N", n, factor, n, row, 1)
 
 
 def cholesky_invert(factor: np.ndarray) -> None:
-    """Overwrite L with the whole of (L Lᵀ)⁻¹."""
+    """Overwrite the factor with the whole of (L Lᵀ)⁻¹."""
     n = len(factor)
-    _succeeds("potri", factor, b"U", n, factor, n)
-    _fill_upper_triangle(factor, mirror=True)
+    _succeeds("potri", factor, b"L", n, factor, n)
+    _fill_lower_triangle(factor, mirror=True)
 
 
-def invert_triangle(factor: np.ndarray) -> None:
-    """Overwrite L with L⁻¹, and the upper triangle with zeros."""
+def invert_triangle(factor: np.ndarray) -> np.ndarray:
+    """L⁻¹, in the factor's memory."""
     n = len(factor)
-    _succeeds("trtri", factor, b"U", b"N", n, factor, n)
-    _fill_upper_triangle(factor, mirror=False)
+    _succeeds("trtri", factor, b"L", b"N", n, factor, n)
+    _fill_lower_triangle(factor, mirror=False)
+    return factor.T
 
 
-def times_triangle(rows: np.ndarray, lower: np.ndarray) -> np.ndarray:
-    """rows @ lower.T, at half the cost of a full product."""
-    out, n = np.array(rows, order="C"), len(lower)
-    call("blas", "trmm", out, b"L", b"U", b"T", b"N", n, len(out), 1.0, lower, n, out, n)
+def times_triangle(rows: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+    """rows @ inverse.T for a result of `invert_triangle`, at half the cost of a full product."""
+    out, n = np.array(rows, order="C"), len(inverse)
+    call("blas", "trmm", out, b"L", b"L", b"N", b"N", n, len(out), 1.0, inverse, n, out, n)
     return out
 
 
@@ -89,9 +94,9 @@ def subtract_outer(matrix: np.ndarray, left: np.ndarray, right: np.ndarray) -> N
     call("blas", "gemm", matrix, b"N", b"T", n, n, k, -1.0, right, n, left, n, 1.0, matrix, n)
 
 
-def _fill_upper_triangle(matrix: np.ndarray, mirror: bool) -> None:
-    for start in range(0, len(matrix), 64):  # in strips, so that the transposed reads stay in cache
-        strip, rest = slice(start, start + 64), slice(start + 64, None)
-        matrix[strip, rest] = matrix[rest, strip].T if mirror else 0
+def _fill_lower_triangle(matrix: np.ndarray, mirror: bool) -> None:
+    for start in range(0, len(matrix), _STRIP):  # in strips, so that the transposed reads stay in cache
+        strip, rest = slice(start, start + _STRIP), slice(start + _STRIP, None)
+        matrix[rest, strip] = matrix[strip, rest].T if mirror else 0
         corner = matrix[strip, strip]
-        corner[:] = np.tril(corner) + (np.tril(corner, -1).T if mirror else 0)
+        np.copyto(corner, corner.T if mirror else 0, where=_BELOW_DIAGONAL[: len(corner), : len(corner)])

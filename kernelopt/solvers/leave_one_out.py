@@ -22,11 +22,10 @@ class Factor:
             raise np.linalg.LinAlgError("The kernel matrix is not positive definite.")
         self.log_determinant = 2 * float(np.log(factor.diagonal()).sum())
         checkpoint()
-        lapack.invert_triangle(factor)
-        self.inverse = factor
-        self.ones = factor.sum(axis=1)  # L⁻¹1
+        self.inverse = lapack.invert_triangle(factor)
+        self.ones = self.inverse.sum(axis=1)  # L⁻¹1
         self.total = float(self.ones @ self.ones)  # Ση
-        self.eta = self.ones @ factor
+        self.eta = self.ones @ self.inverse
 
     def coefficients(self, targets: np.ndarray) -> np.ndarray:
         whitened = (targets - targets.mean(axis=1, keepdims=True)) @ self.inverse.T

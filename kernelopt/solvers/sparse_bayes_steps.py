@@ -44,7 +44,7 @@ class Rules(NamedTuple):
 
 
 def factorise(products: np.ndarray, precisions: np.ndarray) -> np.ndarray:
-    """The lower Cholesky factor of products + diag(precisions). Its upper triangle is not cleared."""
+    """Lᵀ, where L Lᵀ = products + diag(precisions). The lower triangle is not cleared."""
     factor = np.array(products, order="C")
     factor.flat[:: len(factor) + 1] += precisions
     if len(factor) and not lapack.cholesky(factor):
@@ -56,7 +56,7 @@ def whiten(factor: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Overwrite `columns`, C-ordered and of shape (m,) or (m, k), with L⁻¹ times them."""
     if columns.size:
         m, k = len(factor), columns.size // len(factor)
-        lapack.call("blas", "trsm", factor, b"R", b"U", b"N", b"N", k, m, 1.0, factor, m, columns, k)
+        lapack.call("blas", "trsm", factor, b"R", b"L", b"T", b"N", k, m, 1.0, factor, m, columns, k)
     return columns
 
 

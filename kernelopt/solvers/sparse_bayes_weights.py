@@ -67,15 +67,16 @@ def _substitute(factor: np.ndarray, right: np.ndarray) -> float:
     """Overwrite `right` with (L Lᵀ)⁻¹ times it, and return |L⁻¹ right|². Calling LAPACK would cost more than this."""
     square = 0.0
     for i in range(len(right)):
-        known = 0.0
-        for j in range(i):
-            known += factor[i, j] * right[j]
-        right[i] = (right[i] - known) / factor[i, i]
-        square += right[i] * right[i]
+        right[i] = white = right[i] / factor[i, i]
+        square += white * white
+        row, rest = factor[i][i + 1 :], right[i + 1 :]
+        for j in range(len(rest)):
+            rest[j] -= row[j] * white
     for i in range(len(right) - 1, -1, -1):
-        right[i] = solved = right[i] / factor[i, i]
-        for j in range(i):
-            right[j] -= factor[i, j] * solved
+        row, rest, known = factor[i][i + 1 :], right[i + 1 :], 0.0
+        for j in range(len(rest)):
+            known += row[j] * rest[j]
+        right[i] = (right[i] - known) / factor[i, i]
     return square
 
 
