@@ -3,16 +3,16 @@
 import argparse
 import warnings
 
-from benchmarks import forecasts, large, limits, optimizers, overheads, searches, single, trust, tuning
+from benchmarks import command, forecasts, large, limits, optimizers, overheads, searches, single, tpe, trust, tuning
 
 _IN_QUICK_MODE = [
     searches.svm_grid, searches.svm_scattered, searches.lssvm_grid, searches.himalaya, searches.lssvm_scattered,
-    searches.rvm_width, searches.pipeline, searches.two_cores, single.fit, single.predict, tuning.auto_against_tpe,
+    searches.rvm_width, searches.pipeline, searches.two_cores, single.fit, single.predict, tpe.auto_against_tpe,
     overheads.overheads,
 ]  # fmt: skip
 _OTHERS = [
-    tuning.auto_kernel, trust.robust, trust.intervals, trust.probabilities, large.hundred_thousand_rows,
-    large.exact_memory, large.landmarks, limits.inner_loops,
+    single.shapes, command.command, tuning.auto_kernel, trust.robust, trust.intervals, trust.probabilities,
+    large.hundred_thousand_rows, large.exact_memory, large.landmarks, limits.inner_loops,
 ]  # fmt: skip
 BENCHMARKS = {run.__name__: run for run in _IN_QUICK_MODE + _OTHERS} | {
     "optimizers": optimizers.main,

@@ -8,6 +8,8 @@ import pandas as pd
 from sklearn import datasets
 from sklearn.preprocessing import scale
 
+Rows = tuple[np.ndarray, np.ndarray]
+
 _BUNDLED = {
     "breast_cancer": datasets.load_breast_cancer,
     "diabetes": datasets.load_diabetes,
@@ -25,7 +27,7 @@ def is_regression(name: str) -> bool:
     return name in _REGRESSION
 
 
-def load(name: str, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+def load(name: str, n_rows: int | None = None) -> Rows:
     """Numeric features, with text one-hot coded, and the target; a fixed random sample of `n_rows` if given."""
     if name in _BUNDLED:
         X, y = _BUNDLED[name](return_X_y=True)
@@ -41,10 +43,22 @@ def load(name: str, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     return np.ascontiguousarray(X[rows]), y[rows]
 
 
-def standardised(name: str, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+def standardised(name: str, n_rows: int | None = None) -> Rows:
     """Scaled beforehand, so that the peers need no pipeline."""
     X, y = load(name, n_rows)
     return scale(X), scale(y) if is_regression(name) else y
+
+
+def split(name: str, n_rows: int) -> tuple[Rows, Rows]:
+    """Standardised training rows, `n_rows` or four fifths of all if that is fewer, and up to 2,000 others."""
+    X, y = standardised(name, n_rows + 2000)
+    n_train = min(n_rows, len(X) * 4 // 5)
+    return (X[:n_train], y[:n_train]), (X[n_train:], y[n_train:])
+
+
+def held_out_loss(predicted: np.ndarray, true: np.ndarray) -> float:
+    """The mean squared error, or for class numbers the error rate."""
+    return float(np.mean((predicted - true) ** 2 if true.dtype == float else predicted != true))
 
 
 def label(name: str, X: np.ndarray, y: np.ndarray) -> str:

@@ -20,8 +20,10 @@ LEARNERS = {"svm": (SVC, SVR), "lssvm": (LSSVC, LSSVR), "rvm": (RVC, RVR)}
 CASES = [
     ("breast_cancer", 300), ("yacht", 308), ("vehicle", 846), ("airfoil", 1000), ("spambase", 3000),
 ]  # fmt: skip
-LSSVM_CASES = [*CASES[:-1], ("spambase", 2000)]
-RVM_CASES = [("energy", 500), ("airfoil", 1000), ("power_plant", 2000), ("banana", 500), ("phoneme", 500)]
+RVM_CASES = [
+    ("energy", 500), ("airfoil", 1000), ("power_plant", 2000),
+    ("banana", 500), ("phoneme", 500), ("spambase", 1000), ("vehicle", 500),
+]  # fmt: skip
 LOG_C = {"svm": (-1, 3), "lssvm": (-1, 4)}
 LOG_GAMMA = (-2, 1)  # times 1 / n_features
 
@@ -76,11 +78,11 @@ def svm_scattered(quick: bool) -> None:
 
 
 def lssvm_grid(quick: bool) -> None:
-    report("LS-SVM, 10 × 10 grid", _against_grid_search("lssvm", grid, LSSVM_CASES, quick))
+    report("LS-SVM, 10 × 10 grid", _against_grid_search("lssvm", grid, CASES, quick))
 
 
 def lssvm_scattered(quick: bool) -> None:
-    report("LS-SVM, 100 scattered candidates", _against_grid_search("lssvm", scattered, LSSVM_CASES, quick))
+    report("LS-SVM, 100 scattered candidates", _against_grid_search("lssvm", scattered, CASES, quick))
 
 
 def rvm_width(quick: bool) -> None:
@@ -107,7 +109,7 @@ def himalaya(quick: bool) -> None:
         return min(Parallel(peers.CORES)(delayed(best)(gamma) for gamma in space["kernel__gamma"]))
 
     def results() -> Iterator[Result]:
-        for name, X, y in _cases([("yacht", 308), ("airfoil", 1000), ("abalone", 2000)], quick):
+        for name, X, y in _cases([("yacht", 308), ("airfoil", 1000), ("abalone", 3000)], quick):
             (space,) = grid("lssvm", X.shape[1])
             per_width(X[:50], y[:50], space)
             search = our_search(LSSVR(scale=False), space)
