@@ -42,7 +42,8 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         Greater is better. By default accuracy or `neg_mean_squared_error`, and for a robust learner
         `neg_trimmed_mean_squared_error`.
     cv : int, "loo", splitter or list of (train, test)
-        A number means shuffled folds, stratified for classes, that keep each of `groups` together.
+        A number means shuffled folds, stratified for classes, that keep each of `groups` together. "loo" leaves
+        out a row at a time, or a group.
     max_evals : int, optional
         Distinct candidates plus gradient steps. By default the whole grid, or a number that suits the space.
     max_time : float, optional
