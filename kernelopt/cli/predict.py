@@ -9,12 +9,14 @@ import pandas as pd
 
 from kernelopt.cli.folder import refuse_replacing_inputs
 from kernelopt.cli.settings import Settings
-from kernelopt.cli.terminal import tell_notes
+from kernelopt.cli.terminal import tell, tell_notes
 from kernelopt.preparation.encoder import Columns, TableEncoder, level_codes, read_columns
 from kernelopt.storage import load
 from kernelopt.tables import Table, read_table
 from kernelopt.tables.text import listing
 from kernelopt.tables.writing import csv_text, replacing
+
+_SLOW_INTERVALS_FROM = 4_000  # rows that the model keeps
 
 
 def run(settings: Settings, model_path: Path) -> None:
@@ -82,6 +84,8 @@ def _predictions(model: Any, X: Any, settings: Settings) -> dict[str, np.ndarray
         return {"prediction": model.classes_[shares.argmax(axis=1)], **by_class}
     columns = {"prediction": model.predict(X)}
     if settings.intervals and hasattr(model, "predict_interval"):
+        if (n_kept := len(getattr(model, "support_", ()))) > _SLOW_INTERVALS_FROM:
+            tell(f"Intervals from {n_kept:,} training rows take a while. --no-intervals skips them.")
         try:
             columns["lower"], columns["upper"] = model.predict_interval(X, level=settings.level)
         except (ValueError, MemoryError) as error:
