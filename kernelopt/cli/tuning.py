@@ -123,4 +123,4 @@ def _widths_are_misplaced(model: Pipeline, tuned: Pipeline) -> bool:
 
 def probability_setting(model: Pipeline) -> dict[str, Any]:
     """The saved classifier gives probabilities. The search has no use for them."""
-    return {"learner__probability": True} if hasattr(model["learner"], "probability") else {}
+    return {"learner__probability": True} if "probability" in model["learner"].get_params() else {}
