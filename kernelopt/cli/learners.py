@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import kernelopt
 from kernelopt.cli.settings import Settings
 
 
@@ -31,7 +30,8 @@ FAMILIES = {
 
 
 def make_learner(settings: Settings, task: str) -> Any:
+    from kernelopt import learners
     from kernelopt.kernels import kernel_from_name
 
     kernel = "auto" if settings.kernel.lower() == "auto" else kernel_from_name(settings.kernel)
-    return getattr(kernelopt, getattr(FAMILIES[settings.learner], task))(kernel=kernel, random_state=settings.seed)
+    return getattr(learners, getattr(FAMILIES[settings.learner], task))(kernel=kernel, random_state=settings.seed)

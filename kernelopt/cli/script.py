@@ -13,7 +13,8 @@ def python_lines(study: Study, outcome: Outcome, settings: Settings) -> str:
     kind = type(learner).__name__
     imports = [
         "from sklearn.pipeline import Pipeline",
-        f"from kernelopt import {kind}, KernelSearchCV",
+        "from kernelopt import KernelSearchCV",
+        f"from kernelopt.learners import {kind}",
         "from kernelopt.preparation import Splitter, TableEncoder, define_problem",
         "from kernelopt.tables import read_table",
     ]

@@ -15,6 +15,7 @@ from kernelopt.runtime.threads import map_in_threads
 Source = Callable[[slice, np.ndarray], np.ndarray]
 """Returns a block of a matrix's rows: as a view if it is kept, and otherwise written into the array."""
 Metric = Callable[[np.ndarray, np.ndarray], Source]
+"""Prepares the basis at once, but reads a block of the rows only when it is asked for."""
 
 _WIDE = 128  # features, from which the products are nearly all of the work
 _MOST_MIRRORED = 5000  # rows, whose products take 200 MB
@@ -59,17 +60,20 @@ def dot_products(rows: np.ndarray, basis: np.ndarray) -> Source:
 
 
 def _wide_squared_distances(rows: np.ndarray, basis: np.ndarray, centre: np.ndarray, shrink: float) -> Source:
-    norms = np.vecdot(basis, basis)
-    if 2 * (centre @ centre) > norms.mean():  # nearer the origin, centring would save no digit to repay its copy
-        rows, basis = for_both(lambda points: points - centre, rows, basis)
+    is_square, norms = rows is basis, np.vecdot(basis, basis)
+    is_far = 2 * (centre @ centre) > norms.mean()  # nearer the origin, centring would save no digit to repay its copy
+    if is_far:
+        basis = basis - centre
         norms = np.vecdot(basis, basis)
-    products = dot_products(rows, basis)
+    own_products = dot_products(basis, basis) if is_square else None
 
     def fill(block: slice, out: np.ndarray) -> np.ndarray:
-        values = products(block, out if out.dtype == np.float64 else np.empty(out.shape))
+        points = basis[block] if is_square else rows[block] - centre if is_far else rows[block]
+        values = out if out.dtype == np.float64 else np.empty(out.shape)
+        values = own_products(block, values) if own_products else _products(points, basis, values)
         values *= -2
         values += shrink * norms
-        return np.add(values, shrink * np.vecdot(rows[block], rows[block])[:, None], out=out)
+        return np.add(values, shrink * np.vecdot(points, points)[:, None], out=out)
 
     return fill
 

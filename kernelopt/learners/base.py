@@ -11,12 +11,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import validate_data
 
 from kernelopt.kernels import Features, Kernel, Linear, Precomputed, as_kernel
 from kernelopt.kernels.pairs import Pairs
 from kernelopt.learners.expansion import Expansion
-from kernelopt.learners.training import Query, Scaling, TrainingSet, checked_weights, dense
+from kernelopt.learners.training import Query, Scaling, TrainingSet, checked_weights, dense, validated
 from kernelopt.runtime.checks import check_choice, check_count, check_number
 from kernelopt.runtime.memory import Allowance, fits_in_memory, memory_budget
 from kernelopt.runtime.threads import one_blas_thread
@@ -174,7 +173,7 @@ class KernelMachine(BaseEstimator):
         return Pairs(checker.scaling_(checker._checked_rows(X)), training.pairs.basis, allowance)
 
     def _checked_rows(self, X: Any) -> np.ndarray:
-        return dense(validate_data(self, X, dtype=np.float64, accept_sparse="csr", reset=False))
+        return dense(validated(self, X, reset=False))
 
     def _map_rows(
         self, X: Any, function: Callable[[np.ndarray, np.ndarray], np.ndarray], least_rows: int = 64

@@ -9,11 +9,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from kernelopt.learners.base import KernelMachine
 from kernelopt.learners.expansion import class_pairs
-from kernelopt.learners.training import TrainingSet
+from kernelopt.learners.training import TrainingSet, validated
 from kernelopt.solvers.probabilities import couple, fit_sigmoid
 
 MAX_CLASSES = 200  # the pairs of classes, and their coupling, grow with the square and the cube
@@ -47,7 +46,7 @@ class Classifier(ClassifierMixin, KernelMachine):
     calibration_: np.ndarray
 
     def _validate(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        X, y = validate_data(self, X, plain_labels(y), dtype=np.float64, accept_sparse="csr")
+        X, y = validated(self, X, plain_labels(y))
         if y.dtype.kind not in "biuU":  # these are always labels, and the check is a tenth of a small fit
             check_classification_targets(y)
         return X, y

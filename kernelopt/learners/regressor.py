@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import validate_data
 
 from kernelopt.learners.base import KernelMachine, Solution
 from kernelopt.learners.expansion import Expansion
-from kernelopt.learners.training import Scaling
+from kernelopt.learners.training import Scaling, validated
 
 
 class Regressor(MultiOutputMixin, RegressorMixin, KernelMachine):
@@ -18,7 +17,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, KernelMachine):
     target_is_vector_: bool
 
     def _validate(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        X, y = validate_data(self, X, y, dtype=np.float64, accept_sparse="csr", multi_output=True)
+        X, y = validated(self, X, y, multi_output=True)
         try:
             y = np.asarray(y, dtype=float)
         except (TypeError, ValueError) as error:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_array, check_X_y, validate_data
 
 from kernelopt.kernels import Features, Kernel, Precomputed
 from kernelopt.kernels.pairs import Pairs
@@ -116,6 +117,22 @@ class Query:
     def is_small(self) -> bool:
         """Whether the kernel values are worth holding whole."""
         return self.pairs.shape[0] * self.pairs.shape[1] <= 2**24
+
+
+def validated(learner: Any, X: Any, *y: Any, reset: bool = True, **options: Any) -> Any:
+    """scikit-learn's `validate_data`, spared its walk over the types of a table's columns where all are floats."""
+    options |= {"dtype": np.float64, "accept_sparse": "csr"}
+    if not is_table_of_floats(X):
+        return validate_data(learner, X, *y, reset=reset, **options)
+    validate_data(learner, X, *y, reset=reset, skip_check_array=True)
+    values = X.to_numpy()
+    if y:
+        return check_X_y(values, *y, estimator=learner, **options)
+    return check_array(values, estimator=learner, input_name="X", **options)
+
+
+def is_table_of_floats(X: Any) -> bool:
+    return hasattr(X, "iloc") and X.ndim == 2 and set(X.dtypes) == {np.dtype(float)}
 
 
 def dense(X: Any) -> np.ndarray:

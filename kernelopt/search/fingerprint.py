@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from kernelopt.learners.training import is_table_of_floats
+
 _PLAIN = str | int | float | tuple | np.ndarray | FunctionType
 
 
@@ -37,7 +39,7 @@ def describe(value: Any, variables: list[Any] | None = None, depth: int = 0) -> 
     if sparse.issparse(value):
         return inner([value.shape, *sparse.find(value)])
     if hasattr(value, "columns") and hasattr(value, "items"):  # a DataFrame, whose columns differ in type
-        if set(value.dtypes) == {np.dtype(float)}:  # a Series for each of thousands of columns takes seconds
+        if is_table_of_floats(value):  # a Series for each of thousands of columns takes seconds
             return inner(list(zip(value.columns, value.to_numpy().T, strict=True)))
         return inner([(name, np.asarray(column)) for name, column in value.items()])
     if hasattr(value, "__array__"):
