@@ -48,11 +48,11 @@ def race(
     loss: Callable[[Any], float],
     quick: bool,
 ) -> Result:
-    """Medians of three alternating runs; of one in quick mode; and of fifteen where a run is too short to trust."""
+    """Medians of alternating runs: as many as the peer does in ten seconds, from 3 to 15. In quick mode, one second."""
     if timed(ours)[0] < 0.05:  # also loads compiled code
         peer()
     rounds = [(timed(ours), timed(peer))]
-    n_rounds = 15 if rounds[0][1][0] < 0.1 else 1 if quick else 3
+    n_rounds = min(max(int((1 if quick else 10) / rounds[0][1][0]), 1 if quick else 3), 15)
     rounds += [(timed(ours), timed(peer)) for _ in range(n_rounds - 1)]
     sides = list(zip(*rounds, strict=True))
     medians = (statistics.median(seconds for seconds, _ in side) for side in sides)

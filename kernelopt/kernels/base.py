@@ -107,9 +107,9 @@ class Kernel:
 
         # A block stays in the cache, with a copy of its rows, unless it needs more rows to repay a pass over the basis.
         n_basis, n_features = pairs.basis.shape
-        n_rows = max(2**17 // max(n_basis + n_features, 64), least_rows, min(n_basis, n_features, 512))
+        n_rows = max(2**19 // max(n_basis + n_features, 64), least_rows, min(n_basis, n_features, 512))
         parts = blocks(len(pairs.rows), 1, n_rows)
-        return np.concatenate(map_in_threads(on_block, parts, worthwhile=len(parts) > 3 or n_rows * n_basis > 2**19))
+        return np.concatenate(map_in_threads(on_block, parts, worthwhile=len(parts) > 1))
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:
         """k(x, x) of a fitted kernel for each row."""

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,7 +54,10 @@ def test_the_repeats_needed_are_the_fewest_that_can_be_significant(n_entries):
 
 
 @pytest.mark.parametrize("margins", [[1, 1, 2, -2, 3, 3, 3, 0], [1, -1], [-1, -2, -3, 4, -5, -6, -7], [2]])
-def test_few_repeats_get_scipys_exact_p_value_also_with_ties(margins):
+def test_few_repeats_get_the_p_value_of_counting_all_signs_also_with_ties(margins):
     scores = pd.DataFrame({"a": 10.0 + np.array(margins), "b": 10.0})
-    expected = stats.wilcoxon([margin for margin in margins if margin]).pvalue
+    differences = [margin for margin in margins if margin]
+    ranks = stats.rankdata(np.abs(differences))
+    sums = np.array([ranks @ signs for signs in itertools.product([-1, 1], repeat=len(ranks))])
+    expected = np.mean(abs(sums) >= abs(ranks @ np.sign(differences)))
     assert pairwise_tests(scores)["p_value"][0] == pytest.approx(expected)
