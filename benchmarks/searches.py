@@ -20,10 +20,8 @@ LEARNERS = {"svm": (SVC, SVR), "lssvm": (LSSVC, LSSVR), "rvm": (RVC, RVR)}
 CASES = [
     ("breast_cancer", 300), ("yacht", 308), ("vehicle", 846), ("airfoil", 1000), ("spambase", 3000),
 ]  # fmt: skip
-RVM_CASES = [
-    ("energy", 500), ("airfoil", 1000), ("power_plant", 2000),
-    ("banana", 500), ("phoneme", 500), ("spambase", 1000), ("vehicle", 500),
-]  # fmt: skip
+# On more rows or features, one search over classes can take fastrvm over ten minutes.
+RVM_CASES = [("energy", 500), ("airfoil", 1000), ("power_plant", 2000), ("banana", 500), ("phoneme", 500)]
 LOG_C = {"svm": (-1, 3), "lssvm": (-1, 4)}
 LOG_GAMMA = (-2, 1)  # times 1 / n_features
 

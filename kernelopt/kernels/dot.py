@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelopt.kernels.base import Kernel
 from kernelopt.kernels.features import Features
-from kernelopt.kernels.loops import tanh
+from kernelopt.kernels.loops import power, tanh
 from kernelopt.kernels.metrics import dot_products
 from kernelopt.kernels.pairs import Filler, Pairs
 from kernelopt.runtime.checks import check_count, check_number
@@ -60,10 +60,6 @@ class _Affine(_OfProducts):
         usual = self._usual_gamma(features.select(self.columns))
         return {"gamma": LogUniform(usual / 100, usual * 3)}
 
-    def profile(self, products: np.ndarray) -> None:
-        products *= products.dtype.type(self.gamma)
-        products += products.dtype.type(self.coef0)
-
 
 @dataclass(eq=False, repr=False)
 class Polynomial(_Affine):
@@ -85,11 +81,7 @@ class Polynomial(_Affine):
         return {"degree": Integer(1, 4), **super().ranges(features), "coef0": Uniform(0.0, 2.0)}
 
     def profile(self, products: np.ndarray) -> None:
-        with np.errstate(over="ignore"):  # learners refuse an overflow by name
-            super().profile(products)
-            base = products.copy()
-            for _ in range(self.degree - 1):  # several times faster than a power
-                products *= base
+        power(products, self.gamma, self.coef0, self.degree)
 
 
 @dataclass(eq=False, repr=False)
@@ -107,5 +99,5 @@ class Sigmoid(_Affine):
         return {**super().ranges(features), "coef0": Uniform(-2.0, 0.0)}
 
     def profile(self, products: np.ndarray) -> None:
-        super().profile(products)
+        power(products, self.gamma, self.coef0, 1)
         tanh(products)

@@ -1,4 +1,4 @@
-"""The compiled loops behind kernels: an exponential that vectorises, and the ingredients of distances."""
+"""The compiled loops behind kernels: profiles that vectorise, and the ingredients of distances."""
 
 import math
 from functools import cache
@@ -74,6 +74,24 @@ def tanh(values: np.ndarray) -> None:
         np.tanh(values, out=values)
     else:
         _tanh(values.reshape(-1), _constants(np.float64))
+
+
+@jit
+def _power(values: np.ndarray, slope: float, offset: float, degree: int) -> None:
+    base = np.empty(512, values.dtype)  # a piece at a time, so that only the first pass goes to memory
+    for start in range(0, len(values), len(base)):
+        piece = values[start : start + len(base)]
+        for i in range(len(piece)):
+            base[i] = piece[i] = piece[i] * slope + offset
+        for _ in range(degree - 1):
+            for i in range(len(piece)):
+                piece[i] *= base[i]
+
+
+def power(values: np.ndarray, slope: Any, offset: float, degree: int) -> None:
+    """Overwrite each v with (slope·v + offset)^degree."""
+    real: Any = values.dtype.type
+    _power(values.reshape(-1), real(slope), real(offset), int(degree))
 
 
 @jit
