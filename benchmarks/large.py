@@ -79,6 +79,7 @@ def landmarks(quick: bool) -> None:
     for name, params in (("kin8nm", {"kernel__gamma": 0.1, "C": 30.0}), ("letter", {"kernel__gamma": 0.15, "C": 30.0})):
         X, X_test, y, y_test = train_test_split(*load(name, 2000 if quick else None), test_size=0.2, random_state=0)
         rows = {}
+        LSSVR(n_landmarks=10).fit(X[:100], y[:100])  # loads compiled code
         for n_landmarks in [100, 300] if quick else [100, 300, 1000, 3000, None]:
             model = LEARNERS["lssvm"][is_regression(name)](n_landmarks=n_landmarks).set_params(**params)
             seconds, predicted = timed(partial(model.fit, X, y))[0], model.predict(X_test)

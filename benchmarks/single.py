@@ -45,7 +45,8 @@ def _predict(case: str, models: tuple[Any, dict[str, Any]], train: Rows, test: R
 
 
 def _real_cases(family: str, quick: bool) -> Iterator[tuple[str, Any, Rows, Rows]]:
-    for name, n_rows in [*RVM_CASES, ("vehicle", 500)] if family == "rvm" else [*CASES, ("abalone", 3000)]:
+    cases = [*RVM_CASES, ("spambase", 1000), ("vehicle", 500)] if family == "rvm" else [*CASES, ("abalone", 3000)]
+    for name, n_rows in cases:
         if n_rows <= 500 or not quick:
             train, test = split(name, n_rows)
             yield label(name, *train), _models(family, train), train, test

@@ -24,17 +24,7 @@ class Result:
         return self.peer / self.ours
 
 
-def _let_other_threads_rest() -> None:
-    """BLAS threads spin for a while after their last call, and would take a core from the next contender."""
-    for _ in range(100):
-        before = time.process_time()
-        time.sleep(0.005)
-        if time.process_time() - before < 0.001:
-            return
-
-
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    _let_other_threads_rest()
     started = time.perf_counter()
     value = work()
     return time.perf_counter() - started, value

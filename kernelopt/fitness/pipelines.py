@@ -27,6 +27,12 @@ def leading_steps(estimator: Any) -> Steps:
     return [(name, step) for name, step in steps if step is not None and not isinstance(step, str)]
 
 
+def fit_transform(steps: Steps, X: Any, y: Any) -> Any:
+    for _, step in steps:
+        X = step.fit_transform(X, y) if hasattr(step, "fit_transform") else step.fit(X, y).transform(X)
+    return X
+
+
 def transform(steps: Steps, X: Any) -> Any:
     for _, step in steps:
         X = step.transform(X)

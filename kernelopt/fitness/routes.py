@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from kernelopt.fitness.metrics import BY_ROW
-from kernelopt.fitness.pipelines import Steps, final_prefix, final_step, leading_steps, transform
+from kernelopt.fitness.pipelines import Steps, final_prefix, final_step, fit_transform, leading_steps, transform
 from kernelopt.fitness.scoring import Scoring
 from kernelopt.fitness.splits import LeaveOneOutSplits, Rows, Split
 from kernelopt.fitness.tasks import FoldResult, Params, Task, cause_of, identity
@@ -123,8 +123,8 @@ class ReuseFolds(CloneAndFit):
         X, steps = rows.X, []
         if self.has_preprocessing:
             earlier = {name: value for name, value in params.items() if not name.startswith(self.prefix)}
-            if steps := leading_steps(configured(self.estimator, earlier)):
-                X = Pipeline(steps).fit_transform(X, rows.y)
+            steps = leading_steps(configured(self.estimator, earlier))
+            X = fit_transform(steps, X, rows.y)
         return steps, self.learner_with(params).prepare(X, rows.y, rows.weights, allowance)
 
     def prepare_all(self, params: Params) -> tuple[Steps, TrainingSet]:

@@ -14,6 +14,10 @@ from sklearn.utils import _safe_indexing  # public, despite its name
 Split = tuple[np.ndarray, np.ndarray]
 
 
+def _take(values: Any, rows: np.ndarray) -> Any:
+    return values[rows] if isinstance(values, np.ndarray) else _safe_indexing(values, rows)  # which is slow to decide
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     X: Any
@@ -22,10 +26,10 @@ class Rows:
 
     def take(self, rows: np.ndarray, columns: np.ndarray | None = None) -> "Rows":
         """These rows; of a precomputed kernel, also these `columns`."""
-        X = _safe_indexing(self.X, rows)
+        X = _take(self.X, rows)
         return Rows(
             X if columns is None else np.asarray(X)[:, columns],
-            None if self.y is None else _safe_indexing(self.y, rows),
+            None if self.y is None else _take(self.y, rows),
             None if self.weights is None else self.weights[rows],
         )
 

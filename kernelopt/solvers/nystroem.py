@@ -8,7 +8,7 @@ import numpy as np
 
 from kernelopt.runtime.interrupts import checkpoint
 from kernelopt.runtime.memory import blocks
-from kernelopt.runtime.threads import map_in_threads
+from kernelopt.runtime.threads import map_in_threads, one_blas_thread
 from kernelopt.solvers import lapack
 from kernelopt.solvers.refinement import Dual
 
@@ -100,7 +100,7 @@ class FeatureRidge:
         self.centre = rough_centre + offset
         # The solution magnifies the moments' rounding, so a ridge of that size goes in first.
         squares.flat[:: len(squares) + 1] += 1e-15 * np.trace(squares)
-        lapack.subtract_outer(squares, sums[:1], offset[None])
+        squares -= np.outer(sums[0], offset)
         self._scatter = squares
 
     @cached_property
@@ -115,9 +115,10 @@ class FeatureRidge:
         if self._definite:
             system = self._scatter + self._landmark_gram / C
             system.flat[:: len(system) + 1] += 1e-15 * np.trace(self._landmark_gram) / C
-            if lapack.cholesky(system):
-                lapack.cholesky_solve(system, coefficients := self._products.copy())
-                return coefficients
+            with one_blas_thread():  # SciPy's threads, once woken, would get in the way of NumPy's
+                if lapack.cholesky(system):
+                    lapack.cholesky_solve(system, coefficients := self._products.copy())
+                    return coefficients
         eigenvalues, directions = self._spectrum
         return (self._products @ directions / (eigenvalues + 1 / C)) @ directions.T
 
