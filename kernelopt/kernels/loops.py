@@ -56,7 +56,7 @@ def _decay(values: np.ndarray, out: np.ndarray, rate: float, factor: Any, consta
 def decay(values: np.ndarray, out: np.ndarray, rate: float, factor: tuple[float, float, float] | None = None) -> None:
     """Write exp(−rate·v) for each v or, given `factor`, (f₀ + f₁s + f₂s²)·exp(−s) with s = √(rate·v)."""
     real: Any = values.dtype.type
-    in_halvings = factor and tuple(real(term * _LN_2**power) for power, term in enumerate(factor))
+    in_halvings = factor and tuple(real(term * _LN_2**k) for k, term in enumerate(factor))
     rate = min(rate / (_LN_2**2 if factor else _LN_2), 1e38)
     _decay(values.reshape(-1), out.reshape(-1), real(rate), in_halvings, _constants(real))
 
@@ -69,7 +69,7 @@ def _tanh(values: np.ndarray, constants: Any) -> None:
 
 
 def tanh(values: np.ndarray) -> None:
-    """In place. NumPy's is quick in single precision, but ten times slower than this in double."""
+    """In place. NumPy's is quick in single precision, but several times slower than this in double."""
     if values.dtype == np.float32:
         np.tanh(values, out=values)
     else:
