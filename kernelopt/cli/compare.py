@@ -78,7 +78,7 @@ def _names(text: str | None) -> list[str] | None:
 
 def _studies(settings: Settings) -> dict[str, Study]:
     """One for each learner."""
-    learners = _names(settings.learners) or [settings.learner]
+    learners = _names(settings.learners) or [settings.learner_name]
     studies = {name: prepare_study(replace(settings, learner=name)) for name in learners}
     pipelines = {name: study.pipeline for name, study in studies.items()}
     if len(list_entries(pipelines, _names(settings.kernels), _names(settings.optimizers))[0]) < 2:

@@ -82,7 +82,10 @@ class Findings:
             sentences.insert(0, f"{', '.join(tied)} share the best mean rank." if len(tied) > 1 else alone)
         if friedman := self.result.friedman():
             sentences.append(f"Friedman's test of any difference at all gives p = {shown(friedman.pvalue)}.")
-        model = {"Learner": settings.learners or settings.learner, "Kernel": settings.kernels or settings.kernel}
+        model = {
+            "Learner": settings.learners or settings.learner_name,
+            "Kernel": settings.kernels or settings.kernel_name,
+        }
         details = {"Settings": model | {"Folds": settings.cv, "Seed": settings.seed}}
         tables |= {"Tests of each pair": _titled(self.result.tests())}
         listings = {"The command that repeats the run": command}

@@ -33,7 +33,7 @@ def _forecast_into(folder: OutputFolder, settings: Settings) -> None:
         make_learner(settings, "regression"),
         horizon=settings.horizon,
         floor=None if settings.allow_negative else "auto",
-        optimizer=settings.optimizer,
+        optimizer=settings.optimizer_name,
         max_evals=settings.evals,
         max_time=settings.time,
         n_jobs=settings.jobs,
@@ -82,7 +82,7 @@ def _report(forecaster: Forecaster, table: pd.DataFrame, series: Series, setting
         plots={"The end of the series, and its forecast.": plot},
         details={
             "Model": {"Learner": type(forecaster.best_estimator_).__name__, **forecaster.best_params_},
-            "Settings": {"Optimizer": settings.optimizer, "Kernel": settings.kernel, "Seed": settings.seed},
+            "Settings": {"Optimizer": settings.optimizer_name, "Kernel": settings.kernel_name, "Seed": settings.seed},
         },
-        listings={"The command that repeats the run": settings.command_line("forecast", kernel=settings.kernel)},
+        listings={"The command that repeats the run": settings.command_line("forecast", kernel=settings.kernel_name)},
     )

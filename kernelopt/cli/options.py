@@ -23,7 +23,7 @@ ANNOTATIONS: dict[str, Any] = {
     "data": Annotated[Path, Argument(metavar="DATA", help="CSV, TSV (also .gz), Excel, Parquet, LIBSVM text or .mat.")],
     "model": Annotated[Path, Argument(metavar="MODEL", help="A model.kopt, or the folder that holds it.")],
     "target": _value(list[str], "COL", "The column to predict."),
-    "learner": _value(Learners, None, "The kind of kernel machine."),
+    "learner": _value(Learners, None, "The kind of kernel machine. [default: lssvm, and for tune a blend of them]"),
     "kernel": _value(str, "NAME", "auto, rbf, laplacian, matern, poly, sigmoid, linear, periodic, or a+b or a*b."),
     "optimizer": _value(str, "NAME", "auto, ga, qpso, qga, pso, de, gwo, cmaes, grid, random or tpe."),
     "evals": _value(int, "N", "The most candidates that a search tries.", min=1),

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from kernelopt.cli.terminal import tell, tell_notes
+from kernelopt.learners.blend import BlendClassifier, BlendRegressor, machines_in
 from kernelopt.learners.classifier import Classifier
 from kernelopt.learners.regressor import RegressorWithIntervals
 from kernelopt.preparation.encoder import TableEncoder
@@ -77,13 +78,13 @@ def _predictions(model: Any, X: Any, settings: Settings) -> dict[str, np.ndarray
     while isinstance(model, Pipeline):  # which does not pass predict_interval on
         X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
         model = vars(model).get("best_estimator_", model)
-    if isinstance(model, Classifier) and model.probability:
+    if isinstance(model, BlendClassifier) or (isinstance(model, Classifier) and model.probability):
         shares = model.predict_proba(X)
         by_class = {f"probability_{label}": each for label, each in zip(model.classes_, shares.T, strict=True)}
         return {"prediction": model.classes_[shares.argmax(axis=1)], **by_class}
     columns = {"prediction": model.predict(X)}
-    if settings.intervals and isinstance(model, RegressorWithIntervals):
-        if (n_kept := len(model.support_)) > _SLOW_INTERVALS_FROM:
+    if settings.intervals and isinstance(model, BlendRegressor | RegressorWithIntervals):
+        if (n_kept := len(machines_in(model)[0].support_)) > _SLOW_INTERVALS_FROM:
             tell(f"Intervals from {n_kept:,} training rows take a while. --no-intervals skips them.")
         try:
             columns["lower"], columns["upper"] = model.predict_interval(X, level=settings.level)

@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-import joblib
 import numpy as np
 
 from kernelopt.fitness.cross_validation import Workers
 from kernelopt.fitness.routes import Route
 from kernelopt.fitness.threads import Threads
 from kernelopt.runtime.cores import count_jobs
+from kernelopt.runtime.executors import configured
 from kernelopt.runtime.memory import memory_budget
 
 _THREADS_FROM = 400  # rows; below this a solve is so short that threads only queue for the GIL
@@ -21,14 +21,12 @@ _MOST_PATIENCE = 2.0  # seconds before a solve counts as slow
 def start_workers(
     route: Route, client: Any, n_jobs: int | None, n_cores: int, max_time: float, lockstep: bool
 ) -> Workers:
-    """joblib's active configuration stands in for a `client` or `n_jobs` of None."""
-    backend, configured_jobs = joblib.parallel.get_active_backend()
-    client = client or getattr(backend, "client", None)
+    n_jobs, client = configured(n_jobs, client)
     if client is not None:
         from kernelopt.fitness.cluster import Cluster
 
         return Cluster(route, client)
-    n_rows, n_jobs = len(route.splits[0][0]), configured_jobs if n_jobs is None else n_jobs
+    n_rows = len(route.splits[0][0])
     capacity = n_spare = _MOST_TASKS_UNDER_WAY
     n_threads = 1
     if route.learner is not None:

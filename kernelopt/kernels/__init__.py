@@ -1,5 +1,6 @@
 """Kernels: one formula each, over distances and dot products that are computed once."""
 
+from kernelopt.kernels.additive import Additive
 from kernelopt.kernels.base import Kernel
 from kernelopt.kernels.combined import Product, WeightedSum
 from kernelopt.kernels.dot import Linear, Polynomial, Sigmoid
@@ -9,8 +10,10 @@ from kernelopt.kernels.gram import Gram
 from kernelopt.kernels.names import as_kernel, kernel_from_name
 from kernelopt.kernels.periodic import Periodic
 from kernelopt.kernels.stationary import RBF, Laplacian, Matern, Stationary
+from kernelopt.kernels.warped import Warped
 
 __all__ = [
-    "RBF", "Features", "Function", "Gram", "Kernel", "Laplacian", "Linear", "Matern", "Periodic", "Polynomial",
-    "Precomputed", "Product", "Sigmoid", "Stationary", "WeightedSum", "as_kernel", "kernel_from_name",
+    "RBF", "Additive", "Features", "Function", "Gram", "Kernel", "Laplacian", "Linear", "Matern", "Periodic",
+    "Polynomial", "Precomputed", "Product", "Sigmoid", "Stationary", "Warped", "WeightedSum", "as_kernel",
+    "kernel_from_name",
 ]  # fmt: skip

@@ -16,6 +16,21 @@ from kernelopt.runtime.memory import blocks
 from kernelopt.runtime.threads import map_in_threads
 from kernelopt.space import Dimension, LogUniform
 
+Gradient = dict[str, np.ndarray]
+Differentiated = tuple[np.ndarray, Callable[[np.ndarray], Gradient]]
+ROWS = "rows"
+"""The key of a gradient's derivative by each cell of the chosen columns, in a kernel that can be `Warped`."""
+PRIOR_SPREAD = 0.8
+"""By how much the logarithms of a fitted vector's entries are expected to differ from their mean."""
+
+
+def freedom_of(values: np.ndarray | None) -> float:
+    """An entry counts as far as the data have drawn it away from the others (after MacKay 1992)."""
+    if not np.ndim(values):
+        return 0.0
+    logs = np.log(np.asarray(values, dtype=float))
+    return float(np.minimum(((logs - logs.mean()) / PRIOR_SPREAD) ** 2, 1).sum())
+
 
 @runtime_checkable
 class _Array(Protocol):
@@ -77,16 +92,33 @@ class Kernel:
         ranges = self.ranges(features).items()
         return {name: np.sqrt([each.low * each.high]) for name, each in ranges if isinstance(each, LogUniform)}
 
-    def gradient(self, features: Features, by_entry: np.ndarray) -> dict[str, np.ndarray]:
-        """A loss's derivative by the logarithm of each of those, given the one by each entry of the Gram matrix.
+    def differentiated(self, features: Features, dtype: type) -> Differentiated:
+        """The Gram matrix of a fitted kernel, and a function from a loss's derivative by its entries to the gradient.
 
-        The kernel is fitted, and `by_entry` is symmetric. This default takes differences.
+        That has the derivative by the logarithm of each of `usual_values`. This default takes differences.
         """
-        pairs, params, gradient = Pairs(features.rows, features.rows), self.get_params(), {}
-        for name in self.usual_values(features):
-            up, down = (self.with_params({name: params[name] * np.exp(step)}).matrix(pairs) for step in (1e-5, -1e-5))
-            gradient[name] = np.array([np.vdot(by_entry, up - down) / 2e-5])
-        return gradient
+
+        def gradient(by_entry: np.ndarray) -> Gradient:
+            params, found = self.get_params(), {}
+            for name in self.usual_values(features):
+                up, down = (self.with_params({name: params[name] * np.exp(step)}) for step in (1e-5, -1e-5))
+                found[name] = np.array([np.vdot(by_entry, up.gram(features.rows) - down.gram(features.rows)) / 2e-5])
+            return found
+
+        return self.gram(features.rows, dtype), gradient
+
+    @property
+    def freedom(self) -> float:
+        """About how many parameters gradient steps have fitted to the training rows, which flatters their errors."""
+        return 0.0
+
+    def relevance(self, basis: np.ndarray) -> np.ndarray | None:
+        """Each feature's share in a fitted kernel, if that has a width or weight for each."""
+        return None
+
+    def _by_feature(self, amounts: np.ndarray, basis: np.ndarray) -> np.ndarray:
+        """From amounts of the chosen columns to shares of all."""
+        return np.bincount(self.columns or range(len(amounts)), amounts / (amounts.sum() or 1.0), basis.shape[1])
 
     def fitted(self, features: Features) -> Self:
         """A checked copy, in which whatever depends on the training rows has its value."""
@@ -124,6 +156,9 @@ class Kernel:
 
             map_in_threads(fill_block, pairs.blocks(), worthwhile=matrix.size > 2**19)
         return matrix
+
+    def gram(self, rows: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        return self.matrix(Pairs(rows, rows), np.empty((len(rows), len(rows)), dtype))
 
     def reduce_rows(self, pairs: Pairs, function: Callable[..., np.ndarray], least_rows: int = 64) -> np.ndarray:
         """Stack `function(block of the matrix, its rows)` over blocks of `least_rows` or more, in bounded memory."""

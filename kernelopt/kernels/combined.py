@@ -1,13 +1,14 @@
 """Kernels made of named parts: the weighted sum and the product."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from kernelopt.kernels.base import Kernel
+from kernelopt.kernels.base import Differentiated, Gradient, Kernel
 from kernelopt.kernels.features import Features
 from kernelopt.kernels.pairs import Filler, Pairs
 from kernelopt.runtime.checks import check_choice
@@ -59,6 +60,10 @@ class Combination(Kernel):
     def interpolates(self) -> bool:
         return all(kernel.interpolates for kernel in self.named_parts.values())
 
+    @property
+    def freedom(self) -> float:
+        return sum(kernel.freedom for kernel in self.named_parts.values())
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params = super().get_params()
         if deep:
@@ -70,15 +75,19 @@ class Combination(Kernel):
     def set_params(self, **params: Any) -> Self:
         own = self.get_params(deep=False)
         super().set_params(**{name: value for name, value in params.items() if name in own})
-        nested = sorted(path for path in params if path not in own)  # a part comes before its parameters
-        if nested:
-            named = self.named_parts
+        if nested := [path for path in params if path not in own]:
+            named, inner = self.named_parts, defaultdict[str, dict[str, Any]](dict)
             for path in nested:
                 name, _, rest = path.partition("__")
                 if name not in named:
                     check_choice(f"{type(self).__name__} parameter", path, self.get_params())
-                named[name] = named[name].with_params({rest: params[path]}) if rest else params[path]
-            self.parts = list(named.items())
+                if rest:
+                    inner[name][rest] = params[path]
+                else:
+                    named[name] = params[path]
+            self.parts = [
+                (name, part.with_params(inner[name]) if name in inner else part) for name, part in named.items()
+            ]
         return self
 
     def _on_own_columns(self) -> dict[str, Kernel]:
@@ -144,10 +153,14 @@ class Product(Combination):
 
     _combine = np.multiply
 
-    def gradient(self, features: Features, by_entry: np.ndarray) -> dict[str, np.ndarray]:
-        grams = {name: part.matrix(Pairs(features.rows, features.rows)) for name, part in self.parts}
-        others = {name: math.prod(gram for key, gram in grams.items() if key != name) for name in grams}
-        return self._by_path(lambda name, part: part.gradient(features, by_entry * others[name]))
+    def differentiated(self, features: Features, dtype: type) -> Differentiated:
+        parts = {name: part.differentiated(features, dtype) for name, part in self.parts}
+
+        def of_part(name: str, by_entry: np.ndarray) -> Gradient:
+            return parts[name][1](by_entry * math.prod(gram for key, (gram, _) in parts.items() if key != name))
+
+        gram = np.prod([gram for gram, _ in parts.values()], axis=0)
+        return gram, lambda by_entry: self._by_path(lambda name, _: of_part(name, by_entry))
 
 
 @dataclass(eq=False, repr=False)
@@ -183,20 +196,34 @@ class WeightedSum(Combination):
     def usual_values(self, features: Features) -> dict[str, np.ndarray]:
         return {"weights": np.full(len(self.parts), 1 / len(self.parts)), **super().usual_values(features)}
 
-    def gradient(self, features: Features, by_entry: np.ndarray) -> dict[str, np.ndarray]:
-        rows, weights, pulls = features.rows, self.named_weights, []
-        sizes = dict(zip(weights, self.sizes_ or (), strict=True))
-        shares = np.ones(len(rows)) if features.weights is None else features.weights
+    def differentiated(self, features: Features, dtype: type) -> Differentiated:
+        n_rows, weights = len(features.rows), np.divide(self.weights, sum(self.weights))
+        shares = np.full(n_rows, 1 / n_rows) if features.weights is None else features.weights / features.weights.sum()
+        grams, gradients = zip(*(part.differentiated(features, dtype) for _, part in self.parts), strict=True)
+        sizes = [float(abs(gram.diagonal()) @ shares) or 1.0 for gram in grams]
+        factors = (weights / sizes).tolist()
+        total, spare = grams[0] * factors[0], np.empty_like(grams[0])
+        for gram, factor in zip(grams[1:], factors[1:], strict=True):
+            total += np.multiply(gram, factor, out=spare)
 
-        def of_part(name: str, part: Kernel) -> dict[str, np.ndarray]:
-            own = by_entry * (weights[name] / sizes[name])
-            pulls.append(np.vdot(own, part.matrix(Pairs(rows, rows))))
-            # The part is divided by its size, which moves with its diagonal.
-            own.flat[:: len(rows) + 1] -= pulls[-1] / sizes[name] * np.sign(part.diagonal(rows)) * shares / shares.sum()
-            return part.gradient(features, own)
+        def gradient(by_entry: np.ndarray) -> Gradient:
+            found, pulls = {}, []
+            for (name, _), gram, of_part, size, factor in zip(
+                self.parts, grams, gradients, sizes, factors, strict=True
+            ):
+                own = np.multiply(by_entry, factor, out=spare)
+                pulls.append(float(np.vdot(own, gram)))
+                # The part is divided by its size, which moves with its diagonal.
+                own.reshape(-1)[:: n_rows + 1] -= pulls[-1] / size * np.sign(gram.diagonal()) * shares
+                found |= {f"{name}__{key}": values for key, values in of_part(own).items()}
+            return found | {"weights": pulls - weights * sum(pulls)}
 
-        of_parts = self._by_path(of_part)
-        return {"weights": pulls - np.array(self.weights) * sum(pulls), **of_parts}
+        return total, gradient
+
+    def relevance(self, basis: np.ndarray) -> np.ndarray | None:
+        shares = [part.relevance(basis) for part in self.named_parts.values()]
+        known = [weight * each for weight, each in zip(self.weights, shares, strict=True) if each is not None]
+        return np.sum(known, axis=0) / (np.sum(known) or 1.0) if known else None
 
     def _terms(self) -> list[tuple[Kernel, float]]:
         if self.sizes_ is None:

@@ -1,10 +1,11 @@
 """Kernels that are a function of the dot product."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from kernelopt.kernels.base import Kernel
+from kernelopt.kernels.base import ROWS, Differentiated, Kernel
 from kernelopt.kernels.features import Features
 from kernelopt.kernels.loops import power, tanh
 from kernelopt.kernels.metrics import dot_products
@@ -36,7 +37,12 @@ class _OfProducts(Kernel):
 class Linear(_OfProducts):
     """x·z."""
 
+    power: ClassVar[int] = 2
     definite = True
+
+    def differentiated(self, features: Features, dtype: type) -> Differentiated:
+        rows: np.ndarray = features.select(self.columns).rows.astype(dtype)
+        return rows @ rows.T.copy(), lambda by_entry: {ROWS: 2 * (by_entry @ rows)}
 
 
 class _Affine(_OfProducts):

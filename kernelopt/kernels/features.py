@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kernelopt.kernels.metrics import Measure
+from kernelopt.kernels.warps import Knots
 
 _MOST_SUBSETS_KEPT = 32
 
@@ -77,6 +78,10 @@ class Features:
     @cached_property
     def mean_square_norm(self) -> float:
         return float(self.average(np.einsum("ij,ij->i", self.rows, self.rows)))
+
+    @cached_property
+    def knots(self) -> Knots:
+        return Knots.of(self.rows)
 
     def neighbour_distance(self, metric: Measure) -> float:
         """The typical distance from a row to the nearest row that differs from it; infinite if all are equal."""

@@ -95,16 +95,91 @@ def power(values: np.ndarray, slope: Any, offset: float, degree: int) -> None:
 
 
 @jit
-def city_block(rows: np.ndarray, basis_by_feature: np.ndarray, out: np.ndarray) -> np.ndarray:
+def city_block(rows: np.ndarray, basis_by_feature: np.ndarray, is_sparse: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """In the columns that `is_sparse` marks, such as a category's, a row's zeros cost no time."""
+    from_zero = np.zeros(out.shape[1], out.dtype)
+    for feature in range(len(is_sparse)):
+        for j in range(len(from_zero) if is_sparse[feature] else 0):
+            from_zero[j] += abs(basis_by_feature[feature, j])
     for i in range(len(rows)):
         distances = out[i]
         for j in range(len(distances)):
-            distances[j] = 0
+            distances[j] = from_zero[j]
         for feature in range(rows.shape[1]):
             value, others = rows[i, feature], basis_by_feature[feature]
-            for j in range(len(distances)):
-                distances[j] += abs(value - others[j])
+            if not is_sparse[feature]:
+                for j in range(len(distances)):
+                    distances[j] += abs(value - others[j])
+            elif value != 0:
+                for j in range(len(distances)):
+                    distances[j] += abs(value - others[j]) - abs(others[j])
     return out
+
+
+@jit
+def _side(value: float, other: float, pull: float) -> float:
+    zero = pull - pull  # of its precision
+    return (pull if value > other else zero) - (pull if value < other else zero)
+
+
+@jit
+def _signed_sums(by_feature: np.ndarray, pulls: np.ndarray, out: np.ndarray) -> np.ndarray:
+    for i in range(len(pulls)):
+        own = pulls[i]
+        for feature in range(len(by_feature)):
+            value, others, total = by_feature[feature, i], by_feature[feature], out[i, feature]
+            if value != 0:
+                for j in range(len(own)):
+                    total += _side(value, others[j], own[j])
+                out[i, feature] = total
+    return out
+
+
+def signed_sums(rows: np.ndarray, pulls: np.ndarray) -> np.ndarray:
+    """Σⱼ pulls[i, j]·sign(rows[i] − rows[j]) for each cell of `rows` that is not 0."""
+    return _signed_sums(np.array(rows.T, pulls.dtype, order="C"), pulls, np.zeros(rows.shape, pulls.dtype))
+
+
+@jit
+def _column_sums(rows: np.ndarray, by_feature: np.ndarray, shares: np.ndarray, out: np.ndarray, constants: Any) -> None:
+    rate = shares.dtype.type(1 / _LN_2)
+    for i in range(len(rows)):
+        sums = out[i]
+        for j in range(len(sums)):
+            sums[j] = 0
+        for feature in range(len(shares)):
+            value, others, share = rows[i, feature], by_feature[feature], shares[feature]
+            for j in range(len(sums)):
+                sums[j] += share * _profile(abs(value - others[j]) * rate, None, constants)
+
+
+def column_sums(rows: np.ndarray, basis_by_feature: np.ndarray, shares: np.ndarray, out: np.ndarray) -> None:
+    """Write Σ share·exp(−|x − z|) over the features, for each row and each row of the basis."""
+    real = out.dtype.type
+    _column_sums(np.array(rows, real, order="C"), basis_by_feature, shares.astype(real), out, _constants(real))
+
+
+@jit
+def _column_pulls(by_feature: np.ndarray, by_entry: np.ndarray, out: np.ndarray, constants: Any) -> None:
+    rate = out.dtype.type(1 / _LN_2)
+    for i in range(len(by_entry)):
+        own = by_entry[i]
+        for feature in range(len(by_feature)):
+            value, others = by_feature[feature, i], by_feature[feature]
+            total = signed = constants[1]
+            for j in range(len(own)):
+                pull = own[j] * _profile(abs(value - others[j]) * rate, None, constants)
+                total += pull
+                signed += _side(value, others[j], pull)
+            out[0, i, feature], out[1, i, feature] = total, signed
+
+
+def column_pulls(rows: np.ndarray, by_entry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A loss's derivative by each share of `column_sums` and, for a share of 1, by each cell of `rows`."""
+    real = by_entry.dtype.type
+    out = np.empty((2, *rows.shape), real)
+    _column_pulls(np.array(rows.T, real, order="C"), by_entry, out, _constants(real))
+    return out[0].sum(axis=0, dtype=float), -2 * out[1]
 
 
 @jit

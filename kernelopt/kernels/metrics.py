@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
+from functools import cache
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -95,5 +96,13 @@ def squared_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
 
 
 def city_block_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
-    by_feature = np.array(basis.T, order="C")
-    return lambda block, out: city_block(np.array(rows[block], order="C"), by_feature, out)
+    some = np.sort(basis[:: -(-len(basis) // 16)], axis=0)
+    centre = some[len(some) // 2]  # of a column that mostly has one value, that value
+    shifted = np.subtract(basis.T, centre[:, None], order="C")
+    is_sparse = np.count_nonzero(shifted, axis=1) < len(basis) / 4
+    in_precision = cache(shifted.astype)
+
+    def fill(block: slice, out: np.ndarray) -> np.ndarray:
+        return city_block(np.array(rows[block] - centre, out.dtype, order="C"), in_precision(out.dtype), is_sparse, out)
+
+    return fill

@@ -10,13 +10,20 @@ from kernelopt.kernels.dot import Polynomial
 from kernelopt.kernels.given import Function, Precomputed
 from kernelopt.kernels.gram import Gram
 from kernelopt.kernels.stationary import RBF
+from kernelopt.kernels.warped import Warped
 
 
 def _named(base: type[Kernel] = Kernel) -> dict[str, type[Kernel]]:
     """Every kernel of this package that is complete as it stands, by its name in lower case."""
     named: dict[str, type[Kernel]] = {}
     for kind in base.__subclasses__():
-        if kind.__module__.startswith(f"{__package__}.") and kind not in (Function, Gram, Precomputed, Combination):
+        if kind.__module__.startswith(f"{__package__}.") and kind not in (
+            Function,
+            Gram,
+            Precomputed,
+            Combination,
+            Warped,
+        ):
             named |= _named(kind) or {kind.__name__.lower(): kind}
     return named
 

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kernelopt.kernels.base import Kernel
+from kernelopt.kernels.base import ROWS, Differentiated, Gradient, Kernel
 from kernelopt.kernels.features import Features
-from kernelopt.kernels.loops import decay
+from kernelopt.kernels.loops import decay, signed_sums
 from kernelopt.kernels.metrics import Source, city_block_distances, for_both, squared_distances
 from kernelopt.kernels.pairs import Filler, Pairs
 from kernelopt.runtime.checks import check_choice, check_number
@@ -97,19 +97,28 @@ class Stationary(Kernel):
         chosen = features.select(self.columns)
         return {"gamma": self.usual_gammas(chosen) if self.per_feature else np.array([self.usual_gamma(chosen)])}
 
-    def gradient(self, features: Features, by_entry: np.ndarray) -> dict[str, np.ndarray]:
-        rows = features.select(self.columns).rows
-        rows = (rows - rows.mean(axis=0)) * np.asarray(self.gamma) ** (1 / self.power)
-        distances, gradient = self._metric(rows, rows), np.zeros(rows.shape[1])
-        for block in Pairs(rows, rows).blocks():
-            own, (apart, pulls) = rows[block], np.empty((2, *by_entry[block].shape))
-            self.slope(np.maximum(distances(block, apart), 0, out=apart), pulls)
-            pulls *= by_entry[block]
-            if self.power == 2:  # Σ_ab W_ab (x_a − x_b)² for a symmetric W, without forming the differences
-                gradient -= 2 * (pulls.sum(axis=1) @ own**2 - np.einsum("ij,ij->j", own, pulls @ rows))
+    def differentiated(self, features: Features, dtype: type) -> Differentiated:
+        stretch = np.asarray(self.gamma) ** (1 / self.power)
+        rows = features.select(self.columns).rows * stretch
+        rows = rows - rows.mean(axis=0) if self.power == 2 else rows
+        gram, distances = np.empty((2, len(rows), len(rows)), dtype)
+        np.maximum(self._metric(rows, rows)(slice(None), distances), 0, out=distances)
+        self.profile(distances, gram, 1.0)
+
+        def gradient(by_entry: np.ndarray) -> Gradient:
+            self.slope(distances, pulls := np.empty_like(distances))
+            pulls *= by_entry
+            if self.power == 2:  # Σ_b W_ab (x_a − x_b), without forming the differences
+                by_rows = -4 * (pulls.sum(axis=1)[:, None] * rows - pulls @ rows.astype(dtype))
             else:
-                gradient -= [np.vdot(pulls, abs(column[block, None] - column)) for column in rows.T]
-        return {"gamma": gradient if self.per_feature else gradient.sum(keepdims=True)}
+                by_rows = -2 * signed_sums(rows, pulls)
+            by_gamma = np.einsum("ij,ij->j", rows, by_rows) / self.power
+            return {"gamma": by_gamma if self.per_feature else by_gamma.sum(keepdims=True), ROWS: by_rows * stretch}
+
+        return gram, gradient
+
+    def relevance(self, basis: np.ndarray) -> np.ndarray | None:
+        return None if self.relevance_ is None else self._by_feature(self.relevance_, basis)
 
     def _distances(self, pairs: Pairs, dtype: type) -> Source:
         if not self.per_feature:
@@ -128,14 +137,16 @@ class Stationary(Kernel):
         return np.ones(len(rows))
 
 
-class RBF(Stationary):
-    """exp(−gamma·d²), with d the Euclidean distance."""
-
+class _Exponential(Stationary):
     def slope(self, distances: np.ndarray, out: np.ndarray) -> None:
         decay(distances, out, 1.0)
 
 
-class Laplacian(Stationary):
+class RBF(_Exponential):
+    """exp(−gamma·d²), with d the Euclidean distance."""
+
+
+class Laplacian(_Exponential):
     """exp(−gamma·d), with d the city-block distance, as in scikit-learn."""
 
     power = 1

@@ -1,6 +1,7 @@
 """Thin scikit-learn estimators over the solvers, and the protocol that a learner of your own follows."""
 
 from kernelopt.learners.base import KernelMachine, Solution
+from kernelopt.learners.blend import BlendClassifier, BlendRegressor
 from kernelopt.learners.classifier import Classifier
 from kernelopt.learners.expansion import Expansion
 from kernelopt.learners.lssvm import LSSVC, LSSVR
@@ -11,6 +12,6 @@ from kernelopt.learners.svm import SVC, SVR
 from kernelopt.learners.training import TrainingSet
 
 __all__ = [
-    "LSSVC", "LSSVR", "RVC", "RVR", "SVC", "SVR",
+    "LSSVC", "LSSVR", "RVC", "RVR", "SVC", "SVR", "BlendClassifier", "BlendRegressor",
     "Classifier", "Expansion", "KernelMachine", "Model", "Regressor", "Solution", "TrainingSet",
 ]  # fmt: skip

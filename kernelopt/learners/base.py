@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_random_state
 
-from kernelopt.kernels import Features, Kernel, Linear, Precomputed, Stationary, as_kernel
+from kernelopt.kernels import Additive, Features, Kernel, Linear, Precomputed, Warped, WeightedSum, as_kernel
 from kernelopt.kernels.pairs import Pairs
 from kernelopt.learners.expansion import Expansion
 from kernelopt.learners.links import Link, Quantities
@@ -31,8 +31,8 @@ _THREADS_FROM = 700**3  # rows² × (rows + features)
 class Solution:
     """What `solve` found. The expansion is for the scaled targets, over the basis or the positions `kept` of it.
 
-    A classifier with probabilities gives a `calibration` for `Classes`, or else a whole `link`. The other fields are
-    those of `Model`.
+    A classifier with probabilities gives a `calibration` for `Classes`, or else a whole `link`. A regressor may give
+    its held-out outputs as `calibration`. The other fields are those of `Model`.
     """
 
     expansion: Expansion
@@ -70,7 +70,13 @@ class KernelMachine(BaseEstimator):
     """The parameter of which `solve` serves many values for little more than the price of one."""
     path_range: ClassVar[tuple[float, float, float]] = (1e-2, 1.0, 1e4)
     """Its low end, a good start and its high end, for a kernel whose values are near 1."""
-    preparation_parameters: ClassVar[tuple[str, ...]] = ("scale", "n_landmarks", "random_state", "class_weight")
+    preparation_parameters: ClassVar[tuple[str, ...]] = (
+        "scale",
+        "n_landmarks",
+        "random_state",
+        "class_weight",
+        "target_transform",
+    )
     """The parameters on which `prepare` depends."""
 
     def solve(self, training: TrainingSet, kernel: Kernel, values: list[float]) -> Iterator[Solution]:
@@ -258,12 +264,33 @@ class KernelMachine(BaseEstimator):
 
     def relevance_by(self, names: Sequence[str] | np.ndarray | None) -> dict[str, float]:
         """`feature_relevance_` under these names for the columns, or under their own. Empty without such widths."""
-        kernel, names = self._model.kernel, self.column_names if names is None else names
-        if not isinstance(kernel, Stationary) or (shares := kernel.relevance_) is None:
+        if (shares := self._model.kernel.relevance(self._model.basis)) is None:
             return {}
-        columns = kernel.columns or range(len(shares))
-        order = np.argsort(-shares, kind="stable")
-        return {f"x{columns[k]}" if names is None else str(names[columns[k]]): float(shares[k]) for k in order}
+        names, seen = self._names(names), self._model.kernel.columns or range(len(shares))
+        return {names[k]: float(shares[k]) for k in sorted(seen, key=lambda k: -shares[k])}
+
+    @property
+    def kernel_weights_(self) -> dict[str, float]:
+        """With a sum of kernels, each part's weight by name. An additive part has one for each of its columns."""
+        return self.weights_by(None)
+
+    def weights_by(self, names: Sequence[str] | np.ndarray | None) -> dict[str, float]:
+        """`kernel_weights_` under these names for the columns, or under their own."""
+        if not isinstance(kernel := self._model.kernel, WeightedSum):
+            raise AttributeError(f"kernel_weights_ needs a sum of kernels, and the kernel is {kernel!r}.")
+        weights, names = {}, self._names(names)
+        for name, weight in kernel.named_weights.items():
+            part = kernel.named_parts[name]
+            if isinstance(inner := part.kernel if isinstance(part, Warped) else part, Additive):
+                shares = zip(part.columns or range(len(names)), inner.weights.tolist(), strict=True)
+                weights |= {f"{name}: {names[column]}": weight * share for column, share in shares}
+            else:
+                weights[name] = weight
+        return weights
+
+    def _names(self, given: Sequence[str] | np.ndarray | None) -> list[str]:
+        names = self.column_names if given is None else given
+        return [f"x{k}" for k in range(self.n_features_in_)] if names is None else list(map(str, names))
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. `kernel__name` replaces the kernel by a changed copy, so a shared kernel stays as it was."""

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, log_expit, log_softmax
 
 from kernelopt.learners.expansion import class_pairs
+from kernelopt.learners.target_transform import TargetTransform
 from kernelopt.learners.training import Scaling
 from kernelopt.solvers.probabilities import couple
 from kernelopt.solvers.sparse_bayes import Posterior
@@ -19,18 +20,31 @@ _DECIMALS = 12  # a difference too small to show in the probabilities must not d
 
 @dataclass(frozen=True, eq=False)
 class Quantities:
-    """An output for each target, in its own units. `scaling` is the one under which they were solved for."""
+    """An output for each target, in the units of any `transform`. They were solved for under `scaling`."""
 
     scaling: Scaling
     is_vector: bool
     floor: float | None = None
+    transform: TargetTransform | None = None
     needs_values: ClassVar = False
 
     def shaped_like_y(self, columns: np.ndarray) -> np.ndarray:
         return columns[:, 0] if self.is_vector else columns
 
     def predict(self, outputs: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-        return self.shaped_like_y(outputs if self.floor is None else np.maximum(outputs, self.floor))
+        return self._floored(self.transform.mean(outputs) if self.transform else outputs)
+
+    def quantile(self, outputs: np.ndarray) -> np.ndarray:
+        return self._floored(self.transform.undo(outputs) if self.transform else outputs)
+
+    def spread(self, outputs: np.ndarray, std: np.ndarray) -> np.ndarray:
+        """A standard deviation of the outputs in the target's units: half the range that it spans either way."""
+        if self.transform:
+            std = (self.transform.undo(outputs + std) - self.transform.undo(outputs - std)) / 2
+        return self.shaped_like_y(std)
+
+    def _floored(self, values: np.ndarray) -> np.ndarray:
+        return self.shaped_like_y(values if self.floor is None else np.maximum(values, self.floor))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,9 +11,10 @@ from kernelopt.kernels.pairs import Pairs
 from kernelopt.learners.base import KernelMachine, Solution
 from kernelopt.learners.classifier import Classifier, calibrate, pair_runs
 from kernelopt.learners.expansion import Expansion, class_pairs
+from kernelopt.learners.gradient_fit import optimism
 from kernelopt.learners.links import Classes, Quantities
 from kernelopt.learners.lssvm_error_bars import KeptTargets, OnLandmarks
-from kernelopt.learners.lssvm_system import Evidence, System, system_for
+from kernelopt.learners.lssvm_system import Evidence, System, Units, system_for
 from kernelopt.learners.model import Model, Uncertainty
 from kernelopt.learners.regressor import RegressorWithIntervals
 from kernelopt.learners.training import TrainingSet
@@ -32,11 +33,36 @@ class LeastSquares(KernelMachine):
         system, targets = system_for(training, kernel), training.real_targets
         for C, (coefficients, intercepts) in zip(values, system.path(targets, training.weights, values), strict=True):
             uncertainty = self._uncertainty(training, kernel, training.weights[None], C)
-            calibration = self._calibration(training, system, C)
+            calibration = self._calibration(training, kernel, system, C)
             yield Solution(Expansion(coefficients.T, intercepts), calibration=calibration, uncertainty=uncertainty)
 
-    def _calibration(self, training: TrainingSet, system: System, C: float) -> np.ndarray | None:
-        return None
+    def _calibration(self, training: TrainingSet, kernel: Kernel, system: System, C: float) -> np.ndarray | None:
+        if not self._is_calibrated:
+            return None
+        return self._calibration_from(training, self._left_out_outputs(training, kernel, system, C))
+
+    @property
+    def _is_calibrated(self) -> bool:
+        raise NotImplementedError
+
+    def _calibration_from(self, training: TrainingSet, outputs: np.ndarray) -> np.ndarray:
+        return outputs
+
+    def _left_out_outputs(self, training: TrainingSet, kernel: Kernel, system: System, C: float) -> np.ndarray:
+        """Shape (n_samples, n_outputs). Rows with equal inputs are left out together."""
+        targets, weights, units = training.real_targets, training.weights, training.units
+        if units.max() + 1 == len(units) or not kernel.definite:
+            return (targets - system.left_out_residuals(targets, weights, C)).T
+        return system.left_out(targets, weights, C, Units(units, weights))[1].T[units]
+
+    def left_out_predictions(self, training: TrainingSet) -> np.ndarray:
+        """Each row's calibrated prediction or probabilities by a fit to the other settings, in the order of X."""
+        kernel = as_kernel(self.kernel).fitted(training.features)
+        outputs = self._left_out_outputs(training, kernel, system_for(training, kernel), self.C)
+        link, order = self._link(training, self._calibration_from(training, outputs)), np.argsort(training.indices)
+        if isinstance(link, Quantities):
+            return link.predict(link.scaling.undo(outputs))[order]
+        return cast(Classes, link).probabilities(outputs)[order]
 
     def _uncertainty(self, training: TrainingSet, kernel: Kernel, weights: np.ndarray, C: float) -> Uncertainty | None:
         kept = KeptTargets(training.real_targets, weights, C, training.weights if self.outlier_rule else None)
@@ -111,18 +137,21 @@ class LSSVC(LeastSquares, Classifier):
     C: float = 1.0
     probability: bool = False
 
-    def _calibration(self, training: TrainingSet, system: System, C: float) -> np.ndarray | None:
-        if not self.probability:
-            return None
-        targets = training.real_targets
-        outputs = (targets - system.left_out_residuals(targets, training.weights, C)).T
+    _is_calibrated = property(lambda self: self.probability)
+
+    def _left_out_outputs(self, training: TrainingSet, kernel: Kernel, system: System, C: float) -> np.ndarray:
+        targets, outputs = training.real_targets.T, super()._left_out_outputs(training, kernel, system, C)
+        outputs += (outputs - targets) * (optimism(kernel, training.units.max() + 1) - 1)
         # Without its only row a class cannot be predicted, so that row counts as modestly right.
         alone = np.bincount(training.targets)[training.targets] == 1
-        outputs[alone] = targets.T[alone] / 2
+        outputs[alone] = targets[alone] / 2
+        return outputs
+
+    def _calibration_from(self, training: TrainingSet, outputs: np.ndarray) -> np.ndarray:
         margins = []
         for i, j, (first, second) in zip(*class_pairs(len(training.class_ends) - 1), pair_runs(training), strict=True):
             rows = outputs[np.r_[first.start : first.stop, second.start : second.stop]]
-            margins.append(rows[:, 0] if len(targets) == 1 else rows[:, j] - rows[:, i])
+            margins.append(rows[:, 0] if rows.shape[1] == 1 else rows[:, j] - rows[:, i])
         return calibrate(training, margins)
 
     def leave_one_out_obstacle(self, training: TrainingSet) -> str | None:
@@ -145,6 +174,8 @@ class LSSVR(LeastSquares, RegressorWithIntervals):
         Refit, with less weight on rows with unusual residuals, until the fit settles.
     floor : float, optional
         The least value of predictions and intervals, such as 0 for a price or a count. It does not change the fit.
+    target_transform : {"log", "sqrt"}, optional
+        Fit a skewed target that is never negative on that scale. Predictions are its mean, in its own units.
     kernel, scale, n_landmarks, random_state
         As for `SVC`. `scale` standardises the target too.
 
@@ -159,6 +190,8 @@ class LSSVR(LeastSquares, RegressorWithIntervals):
 
     C: float = 1.0
     robust: str | None = None
+
+    _is_calibrated = property(lambda self: self.target_transform is not None)
 
     @property
     def outlier_rule(self) -> str | None:
@@ -184,6 +217,6 @@ class LSSVR(LeastSquares, RegressorWithIntervals):
             yield Solution(Expansion(coefficients.T, intercepts), uncertainty=uncertainty, details=details)
 
     def leave_one_out_obstacle(self, training: TrainingSet) -> str | None:
-        if self.robust:
-            return "robust weights are found anew without each row"
+        if self.robust or self.target_transform:
+            return "robust weights and a target's transform are fitted anew without each row"
         return super().leave_one_out_obstacle(training)

@@ -92,7 +92,7 @@ class Model:
     def with_std(self, query: Query) -> tuple[np.ndarray, np.ndarray]:
         """Predictions, and the standard deviation of a new observation."""
         link, (outputs, std) = cast(Quantities, self.link), self._outputs_and_std(query)
-        return link.predict(outputs), link.shaped_like_y(std)
+        return link.predict(outputs), link.spread(outputs, std)
 
     def interval(self, query: Query, level: float) -> tuple[np.ndarray, np.ndarray]:
         check_number("level", level, above=0)
@@ -100,7 +100,12 @@ class Model:
             raise ValueError(f"level must be below 1, such as 0.9 for a 90% interval, not {level!r}.")
         link, (outputs, std) = cast(Quantities, self.link), self._outputs_and_std(query)
         below, above = np.transpose([errors.multiples(level) for errors in self.error_bars.errors])
-        return link.predict(outputs - below * std), link.predict(outputs + above * std)
+        lower, middle, upper = (
+            link.quantile(outputs - below * std),
+            link.predict(outputs),
+            link.quantile(outputs + above * std),
+        )
+        return np.minimum(lower, middle), np.maximum(upper, middle)  # a skewed target's mean may lie far out
 
     @cached_property
     def error_bars(self) -> ErrorBars:

@@ -61,21 +61,24 @@ class Replicates:
         return np.arange(len(self.settings)) if self.are_levels else self.settings
 
 
+def category_numbers(rows: np.ndarray) -> np.ndarray:
+    """A number for each column. Neighbours of two values, of which no row has two set, are one category's."""
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    is_set = (rows > low).T.copy()
+    is_flag = ((rows == low) | (rows == high)).all(axis=0)
+    starts, taken = np.ones(len(low), bool), np.zeros(len(rows), bool)
+    for column in np.flatnonzero(is_flag):
+        starts[column] = not (column and is_flag[column - 1]) or (taken & is_set[column]).any()
+        taken = is_set[column] if starts[column] else taken | is_set[column]
+    return np.cumsum(starts) - 1
+
+
 def _n_possible(frame: pd.DataFrame) -> float:
     """How many settings the columns' categories can form. A measurement can take any value."""
-    n_levels: list[int] = []
-    taken = None  # the rows that are in some level of the category whose columns of 0 and 1 are being read
-    for _, column in frame.items():
-        if not pd.api.types.is_numeric_dtype(column):
-            n_levels.append(column.nunique(dropna=False))
-            taken = None
-        elif column.nunique() > 2:
-            return math.inf
-        elif column.nunique(dropna=False) > 1:
-            is_set = (column == column.max()).to_numpy(bool, na_value=False)
-            if taken is None or (taken & is_set).any():
-                n_levels.append(1)
-                taken = np.zeros(len(frame), bool)
-            taken |= is_set
-            n_levels[-1] += not taken.all()
-    return math.prod(n_levels)
+    numeric = frame.select_dtypes(["number", bool])
+    if (numeric.nunique() > 2).any():
+        return math.inf
+    flags = (numeric == numeric.max()).to_numpy(bool, na_value=False)
+    numbers = category_numbers(flags)
+    n_levels = [len(np.unique(flags[:, numbers == number], axis=0)) for number in np.unique(numbers)]
+    return math.prod([*n_levels, *frame.drop(columns=numeric.columns).nunique(dropna=False).tolist()])

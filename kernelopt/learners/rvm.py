@@ -96,7 +96,7 @@ class RVR(RegressorWithIntervals):
 
     Parameters
     ----------
-    floor : float, optional
+    floor, target_transform
         As for `LSSVR`.
     kernel, scale, n_landmarks, random_state
         As for `RVC`. `scale` standardises the target too.

@@ -131,6 +131,8 @@ class SVR(_SVM, Regressor):
         In standard deviations of the target or, with `scale=False`, in its own units.
     floor : float, optional
         The least value to predict, such as 0 for a price or a count. It does not change the fit.
+    target_transform : {"log", "sqrt"}, optional
+        As for `LSSVR`.
     kernel, C, scale, n_landmarks, random_state
         As for `SVC`. `scale` standardises the target too.
     """

@@ -9,6 +9,8 @@ from sklearn.utils.validation import check_array, check_X_y, validate_data
 
 from kernelopt.kernels import Features, Kernel, Precomputed
 from kernelopt.kernels.pairs import Pairs
+from kernelopt.learners.replicates import Replicates
+from kernelopt.learners.target_transform import TargetTransform
 from kernelopt.runtime.memory import fits_in_memory, scratch
 
 _LEAST_RARE_WORDS = 100  # columns, from which a matrix may be a vocabulary
@@ -84,6 +86,7 @@ class Targets(NamedTuple):
     classes: np.ndarray | None = None
     scaling: Scaling | None = None
     is_vector: bool = True
+    transform: TargetTransform | None = None
 
 
 @dataclass(eq=False)
@@ -114,6 +117,11 @@ class TrainingSet:
     @cached_property
     def basis_indices(self) -> np.ndarray:
         return self.indices if self.landmarks is None else self.indices[self.landmarks]
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Equal for rows that give each other away."""
+        return Replicates.among(self.features.rows).units
 
     @cached_property
     def class_ends(self) -> np.ndarray:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from kernelopt.kernels import Features, Kernel, Stationary
-from kernelopt.learners.gradient_fit import KernelFit, Sample, fit_kernel
+from kernelopt.learners.gradient_fit import fit_kernel, optimism
+from kernelopt.learners.sample import KernelFit, Sample
 from kernelopt.solvers.leave_one_out import residual_path
 
 _SAFE_ROWS_PER_WIDTH = 25
@@ -19,9 +20,9 @@ def width_optimism(
 
     An LS-SVM stands in for the learner. `C` is the learner's if it is one.
     """
-    if not isinstance(kernel, Stationary) or not kernel.per_feature or np.ptp(kernel.gamma) <= 1e-9 * max(kernel.gamma):
-        return 1.0
     n_units = int(units.max()) + 1
+    if not isinstance(kernel, Stationary) or not kernel.per_feature or np.ptp(kernel.gamma) <= 1e-9 * max(kernel.gamma):
+        return optimism(kernel, n_units)
     if not 15 <= n_units < _SAFE_ROWS_PER_WIDTH * len(kernel.gamma):
         return 1.0
     sample = Sample(Features(rows), targets - targets.mean(axis=1, keepdims=True), weights, np.arange(len(rows)))

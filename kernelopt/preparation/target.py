@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from kernelopt.learners.target_transform import skewness
 from kernelopt.preparation.categories import level_codes
 from kernelopt.preparation.inputs import InputReader
 from kernelopt.preparation.screening import has_unit, is_missing
@@ -53,10 +54,8 @@ def is_amount(y: np.ndarray) -> bool:
     """
     if y.min() < 0 or y.min() == y.max():
         return False
-    centred = y - y.mean()
-    skewness = np.mean(centred**3) / np.mean(centred**2) ** 1.5
     by_chance = 2.5 * np.sqrt(6 / len(y))  # standard errors of the skewness of normal values
-    return bool(skewness > max(0.5, by_chance) or (y == 0).sum() >= max(2, 0.03 * len(y)))
+    return bool(skewness(y) > max(0.5, by_chance) or (y == 0).sum() >= max(2, 0.03 * len(y)))
 
 
 def as_classes(texts: np.ndarray) -> np.ndarray:

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 def check_number(
     name: str, value: Any, *, above: float = -math.inf, at_least: float = -math.inf, at_most: float = math.inf
@@ -27,3 +29,11 @@ def check_count(name: str, value: Any, at_least: int = 1) -> None:
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     if value not in tuple(choices):
         raise ValueError(f"Unknown {name} {value!r}. Choose from: {', '.join(map(repr, choices))}.")
+
+
+def positive_numbers(name: str, values: Any, count: int) -> np.ndarray:
+    """An array of `count` numbers above 0, from that many or from one."""
+    numbers = np.array(values, dtype=float)
+    if numbers.shape not in ((), (count,)) or not (np.isfinite(numbers) & (numbers > 0)).all():
+        raise ValueError(f"{name} must be {count} finite numbers above 0, not {values!r}.")
+    return numbers if numbers.ndim else np.full(count, numbers)

@@ -1,10 +1,10 @@
 """Callbacks that come with the library."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kernelopt.runtime.checks import check_count, check_number
+from kernelopt.runtime.progress import Progress
 from kernelopt.search.budget import Budget
 from kernelopt.search.ledger import Callback
 from kernelopt.search.trials import Trial
@@ -26,21 +26,13 @@ class StopOnPlateau:
         return bool(earlier) and max(trial.score for trial in trials) <= max(earlier) + self.min_gain
 
 
-@contextmanager
-def progress_bar(budget: Budget) -> Iterator[Callback]:
-    """A callback that draws the share of the budget used, and the best score, on standard error."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+def showing(progress: Progress, budget: Budget) -> Callback:
+    """A callback that shows the share of the budget used, and the best score."""
+    best = -float("inf")
 
-    columns = ("Searching", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}")
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
-        bar = progress.add_task("", total=budget.max_evals or None)
-        best = -float("inf")
+    def show(trials: Sequence[Trial]) -> None:
+        nonlocal best
+        best = max(best, trials[-1].score)
+        progress(trials[-1].evaluations, budget.max_evals, f"best CV score {best:.5g}")
 
-        def show(trials: Sequence[Trial]) -> None:
-            nonlocal best
-            best = max(best, trials[-1].score)
-            text = f"best CV score {best:.5g}"
-            progress.update(bar, total=budget.max_evals, completed=trials[-1].evaluations, description=text)
-
-        yield show
+    return show

@@ -22,6 +22,7 @@ ONE_WIDTH = (
     "To tune each all the same, give a space with a LogVector."
 )
 _SIZES = LogUniform(0.02, 50)  # times the fitted widths, all together
+_SMOOTH_GAMMA = "smooth__kernel__gamma"  # the size of a sum's smooth widths, all together
 _REACH = 10  # times a fitted width, within which an optimizer tunes it alone
 _C_REACH = 10  # times the fitted C, which its range must include
 
@@ -59,7 +60,7 @@ def derived_space(
         branches, notes = [_with_kernel(learner, kernel, training) for kernel in kernels.values], list[str]()
         extra = {name: values for name, values in extra.items() if name != f"{prefix}kernel"}
     elif is_auto(learner):
-        branches, notes = _auto_branches(learner, training, fitter.for_auto())
+        branches, notes = _auto_branches(learner, training, fitter)
     elif isinstance(kernel := learner.kernel, Stationary) and kernel.per_feature and len(kernel.gamma) > 1:
         branches, notes = _own_widths(learner, training, fitter.for_own(kernel, fit_ratios), fit_ratios)
     else:
@@ -94,12 +95,18 @@ def plain_branch(learner: KernelMachine, training: TrainingSet) -> Branch:
     return learner.ranges(training) | of_kernel
 
 
-def _auto_branches(learner: KernelMachine, training: TrainingSet, fits: dict[str, Any]) -> Branches:
+def _auto_branches(learner: KernelMachine, training: TrainingSet, fitter: WidthFitter) -> Branches:
+    fits = fitter.for_auto()
     branches, is_many = [], isinstance(fits["matern"]["gamma"], list)
     for family in FAMILIES:
         kernel, fit = family.kernel(is_many), fits[family.fit]
         branch = _with_kernel(learner, kernel, training)
         branches.append(_starting_at(branch, learner, family.gamma(fit["gamma"]), fit["C"]))
+    if best := fitter.best_sum(fits["matern"]):
+        branch = {"kernel": (Choice([best.kernel]), best.kernel)} | learner.ranges(training)
+        gamma = best.kernel.get_params()[_SMOOTH_GAMMA]
+        branch[f"kernel__{_SMOOTH_GAMMA}"] = LogUniform(gamma * _SIZES.low, gamma * _SIZES.high), gamma
+        branches.append(_starting_at(branch, learner, None, best.C))
     return branches, [MANY_WIDTHS] * is_many
 
 

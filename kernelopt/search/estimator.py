@@ -210,6 +210,11 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         learner, steps = final_step(self._model()), leading_steps(self._model())
         return learner.feature_relevance_ and learner.relevance_by(pipelines.feature_names(steps))
 
+    @property
+    def kernel_weights_(self) -> dict[str, float]:
+        """If the best kernel is a sum, each part's weight by name. An additive part has one for each column."""
+        return final_step(self._model()).weights_by(pipelines.feature_names(leading_steps(self._model())))
+
     def __sklearn_clone__(self) -> Self:
         """The client and the callbacks are live objects, which a clone shares."""
         detached = copy(self)

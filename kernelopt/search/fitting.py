@@ -16,9 +16,10 @@ from kernelopt.fitness.workers import start_workers
 from kernelopt.optimizers import Auto, default_budget, optimizer_from
 from kernelopt.optimizers.base import takes_all_scores
 from kernelopt.runtime.memory import keep_freed_memory
+from kernelopt.runtime.progress import progress_bar
 from kernelopt.runtime.threads import available_threads, one_blas_thread
 from kernelopt.search.budget import Budget, seed_from
-from kernelopt.search.callbacks import progress_bar
+from kernelopt.search.callbacks import showing
 from kernelopt.search.inputs import route_for
 from kernelopt.search.journal import Journal
 from kernelopt.search.layout import Layout
@@ -61,7 +62,7 @@ class SearchRun:
             if self._journal:
                 self._journal.enter(self._identity(groups))
             if settings.verbose:
-                callbacks.append(stack.enter_context(progress_bar(self.budget)))
+                callbacks.append(showing(stack.enter_context(progress_bar("Searching")), self.budget))
             self._layout, self.space = layout, self._space_for(layout)
             budget.max_evals = budget.max_evals or budget.used + default_budget(self._optimizer, self.space)
             self._warn_of_leave_one_out()

@@ -67,6 +67,15 @@ class Journal:
             self._file.add("value", self._prefix + name, compute())
         return self._file.entries["value", self._prefix + name]
 
+    def recall(self, name: str) -> Any:
+        """What `keep` stored under `name`, or None."""
+        return self._file.entries.get(("member", self._prefix + name))
+
+    def keep(self, name: str, value: Any) -> None:
+        """Write a member of a blend, which is finished work as a trial is."""
+        self._file.add("member", self._prefix + name, value)
+        self._file.save()
+
     def find(self, params: Params, scope: Scope) -> tuple[Outcome, float] | None:
         """A stored outcome, with the seconds into the search at which it came."""
         if not (entries := self._unclaimed and self._unclaimed.get((_rounded(describe(params)), scope.key))):

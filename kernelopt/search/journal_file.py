@@ -117,6 +117,6 @@ def holds_trials(path: str | os.PathLike[str]) -> bool:
     """Whether deleting the file might lose finished work."""
     try:
         with closing(JournalFile(path)) as file:
-            return any(kind in ("trial", "run") for kind, _ in file.entries)
+            return any(kind in ("trial", "run", "member") for kind, _ in file.entries)
     except (ValueError, OSError):
         return True

@@ -5,7 +5,7 @@ a width per feature is therefore settled beforehand, on rows that their fit neve
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypedDict
 
 import numpy as np
@@ -13,12 +13,18 @@ import numpy as np
 from kernelopt.fitness.routes import ReuseFolds
 from kernelopt.fitness.splits import LeaveOneOutSplits, Split, draw_splits
 from kernelopt.kernels import RBF, Kernel, Matern, Stationary
-from kernelopt.learners.gradient_fit import KernelFit, Sample, fit_kernel
+from kernelopt.kernels.base import freedom_of
+from kernelopt.learners.gradient_fit import BATCH_STEPS, fit_kernel
+from kernelopt.learners.sample import MOST_ROWS, KernelFit, Sample
 from kernelopt.learners.training import TrainingSet
 from kernelopt.search.budget import Budget
 from kernelopt.search.journal import Journal
+from kernelopt.search.sums import FULL, SMOOTH_AND_ROUGH
+from kernelopt.solvers.leave_one_out import residual_path
 
 _STEPS = {"one": 6, "trial": 8, "many": 14, "smooth": 10}
+_SUMS = (FULL, SMOOTH_AND_ROUGH)
+_SUM_MARGIN = 4  # twice the log likelihood by which a sum must win
 _TRIAL_ROWS = 700  # to fit the widths that are on trial
 _JUDGING_ROWS = 600  # held out, over as many folds as that takes
 _SHARE = 0.5  # of the evaluations or the seconds, at most, goes to the steps before a search
@@ -63,6 +69,26 @@ class WidthFitter:
             return {"matern": matern, "smooth": smooth, "n_steps": matern["n_steps"] + smooth["n_steps"]}
 
         return self._charged("widths", fit)
+
+    def best_sum(self, rival: Widths) -> KernelFit | None:
+        """A fitted sum, if the budget allows one and it beats the Matérn `rival` once both have paid for their fits."""
+        n_allowed = int(_SHARE * (self._budget.max_evals or 1e9) - self._budget.used) // BATCH_STEPS
+        sample, reserve = self._sample, (1 - _SHARE) * self._budget.max_time
+        best, some = None, sample.draw(np.random.default_rng(self._seed), MOST_ROWS)
+
+        def error(fit: KernelFit, freedom: float) -> float:
+            residuals = next(residual_path(fit.kernel(some.features.rows), some.targets, some.weights, [fit.C]))
+            return float(np.log(some.weights @ (residuals**2).sum(axis=0) + 1e-300)) + 2 * freedom / sample.n_units
+
+        families = [family for family in _SUMS if family.suits(sample)][: max(n_allowed, 0)] if self._can_try else []
+        least = families and error(KernelFit(Matern(rival["gamma"]), rival["C"]), freedom_of(rival["gamma"]))
+        for number, family in enumerate(families):
+            steps = partial(family.fit, sample, BATCH_STEPS, self._seed, lambda: self._budget.seconds_left < reserve)
+            found = self._charged(f"sum {number}", steps)
+            fit = KernelFit(family.kernel(sample.features, found), found["C"])
+            if (own := error(fit, fit.kernel.freedom) + _SUM_MARGIN / sample.n_units) < least:
+                best, least = fit, own
+        return best
 
     def for_own(self, kernel: Stationary, to_the_end: bool) -> Widths | None:
         """A width per feature, or one if they fail their trial. None if the budget or the folds allow no trial."""

@@ -91,9 +91,10 @@ def evidence_loss(gram: np.ndarray, targets: np.ndarray, weights: np.ndarray, C:
     """−2/n times the log evidence of one target, at the most likely noise level. `gram` is overwritten."""
     ridge, n = 1 / (C * weights), len(weights)
     volume, bordered = _bordered_inverse(gram, ridge), gram
-    alpha = targets @ bordered
-    cost = max(float(np.vdot(alpha, targets)), 1e-300)
-    by_entry = (bordered - (n - 1) / cost * alpha.T @ alpha) / n
+    alpha = targets.astype(gram.dtype) @ bordered
+    cost = max(float(np.vdot(alpha, targets)), 1e-30)
+    lapack.subtract_outer(bordered, alpha * ((n - 1) / cost), alpha)
+    by_entry = np.multiply(bordered, 1 / n, out=bordered)
     return (volume + (n - 1) * float(np.log(cost))) / n, by_entry, -float(by_entry.diagonal() @ ridge)
 
 
@@ -104,11 +105,11 @@ def left_out_loss(gram: np.ndarray, targets: np.ndarray, weights: np.ndarray, C:
     """
     ridge, bordered = 1 / (C * weights), gram
     _bordered_inverse(gram, ridge)
-    alpha, diagonal = targets @ bordered, np.maximum(bordered.diagonal(), 1e-12)
+    alpha, diagonal = targets.astype(gram.dtype) @ bordered, np.maximum(bordered.diagonal(), 1e-12)
     residuals = alpha / diagonal
     squares = (residuals**2).sum(axis=0)
-    total = float(weights @ squares) + 1e-300
-    shares = weights / total
+    total = float(weights @ squares) + 1e-30
+    shares = (weights / total).astype(gram.dtype)
     pulls = (2 * shares * residuals / diagonal) @ bordered
     checkpoint()
     bordered *= np.sqrt(2 * shares * squares / diagonal)

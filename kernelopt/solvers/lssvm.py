@@ -99,7 +99,7 @@ class Refits:
 
 def factorise(gram: np.ndarray, ridge: np.ndarray, out: np.ndarray) -> np.ndarray | None:
     """The Cholesky factor of K + diag(ridge) in the upper triangle of `out`, or None if there is none."""
-    for start in range(0, len(gram), 128):
+    for start in range(0, 0 if out is gram else len(gram), 128):
         out[start : start + 128, start:] = gram[start : start + 128, start:]
     out.reshape(-1)[:: len(gram) + 1] += ridge
     return out if lapack.cholesky(out) else None

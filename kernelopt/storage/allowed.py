@@ -9,12 +9,14 @@ from typing import Any
 
 _NAMES_BY_MODULE = {
     "kernelopt.space": "Choice Hints Integer LogUniform LogVector Multiples Simplex Space Subset Uniform",
+    "kernelopt.kernels.warps": "Knots",
     "kernelopt.solvers.nystroem": "FeatureVariance",
     "kernelopt.solvers.sparse_bayes": "Posterior Spread",
-    "kernelopt.learners": "Expansion Model",
+    "kernelopt.learners": "BlendClassifier BlendRegressor Expansion Model",
     "kernelopt.learners.held_out_errors": "HeldOutErrors",
     "kernelopt.learners.links": "Classes Moderated Quantities Scaling",
     "kernelopt.learners.lssvm_error_bars": "KeptTargets LeastSquaresBars",
+    "kernelopt.learners.target_transform": "TargetTransform",
     "kernelopt.learners.rvm_error_bars": "RelevanceBars",
     "kernelopt.search": "KernelSearchCV StopOnPlateau",
     "kernelopt.preparation.encoder": "Extent TableEncoder",

@@ -33,5 +33,5 @@ def make_learner(settings: Settings, task: str) -> Any:
     from kernelopt import learners
     from kernelopt.kernels import kernel_from_name
 
-    kernel = "auto" if settings.kernel.lower() == "auto" else kernel_from_name(settings.kernel)
-    return getattr(learners, getattr(FAMILIES[settings.learner], task))(kernel=kernel, random_state=settings.seed)
+    kernel = "auto" if settings.kernel_name.lower() == "auto" else kernel_from_name(settings.kernel_name)
+    return getattr(learners, getattr(FAMILIES[settings.learner_name], task))(kernel=kernel, random_state=settings.seed)

@@ -1,15 +1,22 @@
 """Predictions for rows that a model did not see, and what they show."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from kernelopt.learners.blend import machines_in
 from kernelopt.learners.regressor import RegressorWithIntervals
 from kernelopt.report.accuracy import LEAST_PROBABILITY, Score, score_predictions
 
 _LEVEL = 0.9
+
+
+def has_intervals(learner: Any) -> bool:
+    machines = machines_in(learner)
+    return all(isinstance(each, RegressorWithIntervals) and each.kernel_.definite is not False for each in machines)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +53,7 @@ class HeldOut:
             usual = np.bincount(classes.get_indexer(y_train), minlength=len(classes)) / len(y_train)
             return cls(rows, classes.get_indexer(actual), shares, np.broadcast_to(usual, shares.shape), reach)
         predicted = learner.predict(features)
-        if with_intervals and isinstance(learner, RegressorWithIntervals) and learner.kernel_.definite is not False:
+        if with_intervals and has_intervals(learner):
             lower, upper = learner.predict_interval(features, _LEVEL)
             sides = np.where(actual > predicted, upper - predicted, predicted - lower)
             np.divide(abs(actual - predicted), np.maximum(sides, (upper - lower) / 10), reach, where=upper > lower)

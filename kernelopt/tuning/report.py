@@ -7,17 +7,13 @@ import numpy as np
 import pandas as pd
 
 from kernelopt import plots
-from kernelopt.kernels import WeightedSum
+from kernelopt.kernels import Stationary, WeightedSum
+from kernelopt.learners.blend import Blend, machines_in
 from kernelopt.preparation.splits import has_rare_class
 from kernelopt.report.page import Drawing, Report, shown
 from kernelopt.tuning.run import Measured
 from kernelopt.tuning.settings import Settings, in_command_terms, name_of
 from kernelopt.tuning.study import Study
-
-
-def learner_params(params: dict[str, Any]) -> dict[str, Any]:
-    """Parameters under the names that the learner itself uses."""
-    return {name.removeprefix("learner__"): value for name, value in params.items()}
 
 
 def floor_sentence(target: str) -> str:
@@ -26,7 +22,7 @@ def floor_sentence(target: str) -> str:
 
 
 def tune_report(outcome: Measured, settings: Settings) -> Report:
-    study, search, learner = outcome.study, outcome.search, outcome.model["learner"]
+    study, choice, machines = outcome.study, outcome.choice, machines_in(outcome.model["learner"])
     problem = study.problem
     name = "rmse" if problem.task == "regression" else "roc_auc" if has_rare_class(problem) else "accuracy"
     name = name if np.isfinite(outcome.scores[name].value) else "log_loss"  # the measured rows have one class only
@@ -47,45 +43,34 @@ def tune_report(outcome: Measured, settings: Settings) -> Report:
             f"The errors drift with {study.date!r}, so later rows give the figure. Rows held out at random give "
             f"{number(outcome.random_scores[name].value)}, which holds only within the period of the data."
         )
-    if learner.get_params().get("floor") is not None:
+    if machines[0].get_params().get("floor") is not None:
         summary.append(floor_sentence(problem.target))
-    about_the_search = [in_command_terms(note) for note in search.notes_ if note not in search.range_notes_]
-    notes = [*study.notes, *outcome.notes, *about_the_search]
-    if not learner.converged_:
+    notes = [*study.notes, *outcome.notes, *map(in_command_terms, choice.notes)]
+    if not all(machine.converged_ for machine in machines):
         notes.append("The solver did not converge for the saved model.")
     if outcome.interrupted:
         notes.append("The search was interrupted, so these results are provisional. The same command resumes it.")
-    model = {"Learner": type(learner).__name__, **learner_params(search.best_params_)}
-    if learner.relevance_by(None):
-        widths = zip(learner.feature_names_in_, learner.kernel_.gamma, strict=True)
-        model["kernel__gamma"] = [f"{name}: {shown(gamma)}" for name, gamma in widths]
-    model |= {"Columns used": list(problem.columns), "Rows kept as vectors": len(learner.support_)}
-    if settings.select:
-        model["Features selected"] = outcome.model[:-1].get_feature_names_out()
-    if learner.model_.interval_scale > 1:
-        model["Intervals widened, to hold the measured rows, by"] = learner.model_.interval_scale
-    tuning_score = f"{shown(search.best_score_)} ({_scoring_title(outcome)})"
-    remarks = " ".join(map(in_command_terms, search.range_notes_))
+    tuning_score = f"{shown(choice.score)} ({_scoring_title(outcome)})"
+    remarks = " ".join(map(in_command_terms, choice.remarks))
     which = "later" if study.splitter.cv == "time" else "new"
     return Report(
         title=f"Predicting {problem.target} from {name_of(settings.data)}",
         headline=f"{first.metric.title} on {which} rows: {number(first.value)}",
         summary=summary,
-        tables={"Scores on rows that the search never saw": _score_table(outcome)},
+        tables={"Scores on rows that the search never saw": _score_table(outcome), **_blend_table(outcome)},
         notes=notes,
         plots=_plots(study, outcome),
         details={
-            "Model": model,
+            "Model": _model_details(outcome, settings),
             "Settings": {
                 "Task": problem.task,
-                "Optimizer": settings.optimizer,
-                "Kernel": settings.kernel,
+                **({} if settings.blends else {"Optimizer": settings.optimizer_name, "Kernel": settings.kernel_name}),
                 "Folds": study.splitter.cv,
                 "Seed": settings.seed,
-                "Landmarks": learner.n_landmarks or "none: the fit is exact",
-                "Candidates tried": len(search.cv_results_["params"]),
-                "Evaluations, with the gradient steps that fit widths": max(search.cv_results_["evaluations"]),
-                "Search ended by": search.stop_reason_,
+                "Landmarks": machines[0].n_landmarks or "none: the fit is exact",
+                "Candidates tried": len(choice.trials["params"]),
+                "Evaluations, with the gradient steps that fit widths": max(choice.trials["evaluations"]),
+                "Search ended by": choice.stop_reason,
                 "Winner's tuning score (optimistic)": tuning_score,
                 **({"Remarks on the search": remarks} if remarks else {}),
             },
@@ -97,8 +82,39 @@ def tune_report(outcome: Measured, settings: Settings) -> Report:
     )
 
 
+def _model_details(outcome: Measured, settings: Settings) -> dict[str, Any]:
+    learner, machines = outcome.model["learner"], machines_in(outcome.model["learner"])
+    if settings.blends:
+        model: dict[str, Any] = {"Learner": f"A blend of {len(machines)} × {type(machines[0]).__name__}"}
+    else:
+        model = {"Learner": type(learner).__name__, **outcome.choice.params}
+        if isinstance(kernel := learner.kernel_, Stationary) and kernel.per_feature:
+            widths = zip(learner.feature_names_in_, kernel.gamma, strict=True)
+            model["kernel__gamma"] = [f"{name}: {shown(gamma)}" for name, gamma in widths]
+    model["Columns used"] = list(outcome.study.problem.columns)
+    model["Rows kept as vectors"] = max(len(machine.support_) for machine in machines)
+    if settings.select:
+        model["Features selected"] = outcome.model[:-1].get_feature_names_out()
+    if (scale := machines[0].model_.interval_scale) > 1:
+        model["Intervals widened, to hold the measured rows, by"] = scale
+    return model
+
+
+def _blend_table(outcome: Measured) -> dict[str, pd.DataFrame]:
+    def kernel_text(kernel: Any) -> str:
+        if not isinstance(kernel, dict):
+            return "Matérn"
+        return " + ".join(f"{weight:.0%} {name}" for name, weight in kernel.items() if weight >= 0.005)
+
+    rows = [
+        {"Member": each["name"], "Weight": f"{each['weight']:.0%}", "Kernel": kernel_text(each["kernel"])}
+        for each in outcome.choice.params.get("members", ())
+    ]
+    return {"What is in the blend": pd.DataFrame(rows)} if rows else {}
+
+
 def _scoring_title(outcome: Measured) -> str:
-    return str(outcome.search.scoring_).replace("neg_", "minus the ").replace("_", " ")
+    return str(outcome.choice.scoring).replace("neg_", "minus the ").replace("_", " ")
 
 
 def _method(outcome: Measured, settings: Settings) -> str:
@@ -122,7 +138,7 @@ def _score_table(outcome: Measured) -> pd.DataFrame:
 
 
 def _plots(study: Study, outcome: Measured) -> dict[str, Drawing]:
-    learner, results, held_out = outcome.model["learner"], outcome.search.cv_results_, outcome.held_out
+    learner, results, held_out = outcome.model["learner"], outcome.choice.trials, outcome.held_out
     pair = held_out.in_own_terms(study.classes)
     drawings: dict[str, Drawing] = {}
     if study.problem.task == "regression":
@@ -130,14 +146,15 @@ def _plots(study: Study, outcome: Measured) -> dict[str, Drawing]:
         drawings[caption] = partial(plots.plot_predictions, *pair, name=study.problem.target)
     else:
         drawings["Classes of the rows that the search never saw."] = partial(plots.plot_confusion, *pair)
+    if isinstance(learner, Blend):
+        return drawings
     if learner.relevance_by(None):
         caption = "How quickly the model varies along each feature, not how much: a strong but linear effect ranks low."
         drawings[caption] = partial(plots.plot_feature_relevance, learner)
     if isinstance(learner.kernel_, WeightedSum):
         drawings["The weight of each kernel in the sum."] = partial(plots.plot_kernel_weights, learner)
-    results = {**results, "params": [learner_params(each) for each in results["params"]]}
     unit = _scoring_title(outcome)
     drawings[f"The search's progress. Its score is {unit}."] = partial(plots.plot_convergence, results)
-    if outcome.search.best_params_:
+    if results["params"][0]:
         drawings["The candidates that the search tried."] = partial(plots.plot_scores, results)
     return drawings

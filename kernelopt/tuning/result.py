@@ -8,11 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from kernelopt.learners.blend import machines_in
 from kernelopt.report.page import Report, plain
 from kernelopt.storage.archive import model_bytes
 from kernelopt.tables.writing import csv_text
 from kernelopt.tuning.folder import OutputFolder
-from kernelopt.tuning.report import learner_params, tune_report
+from kernelopt.tuning.report import tune_report
 from kernelopt.tuning.run import Measured
 from kernelopt.tuning.settings import Settings
 
@@ -40,7 +41,7 @@ class TuneResult:
         self.scores = {name: score.value for name, score in run.scores.items()}
         self.baseline = {name: score.baseline for name, score in run.scores.items()}
         self.intervals = {name: (score.low, score.high) for name, score in run.scores.items()}
-        self.best_params = learner_params(run.search.best_params_)
+        self.best_params = run.choice.params
         self.report: Report = tune_report(run, settings)
         self.notes = self.report.notes
 
@@ -60,8 +61,8 @@ class TuneResult:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """One row for each candidate, in the order of evaluation."""
-        results = self.run.search.cv_results_
-        params = pd.DataFrame([plain(learner_params(each)) for each in results["params"]]).add_prefix("param_")
+        results = self.run.choice.trials
+        params = pd.DataFrame([plain(each) for each in results["params"]]).add_prefix("param_")
         return params.join(pd.DataFrame({name: each for name, each in results.items() if not name.startswith("param")}))
 
     def save(self, folder: str | PathLike[str], force: bool = False) -> None:
@@ -75,15 +76,15 @@ class TuneResult:
 
     def summary(self) -> dict[str, Any]:
         """What the command prints with `--json`."""
-        run, problem, learner = self.run, self.run.study.problem, self.model["learner"]
+        run, problem, learner = self.run, self.run.study.problem, machines_in(self.model["learner"])[0]
         return {
             "task": problem.task,
             "target": problem.target,
             "n_rows": len(problem.y),
             "features": list(problem.columns),
             "best_params": self.best_params,
-            "scoring": run.search.scoring_,
-            "cv_score": run.search.best_score_,
+            "scoring": run.choice.scoring,
+            "cv_score": run.choice.score,
             "test": self.scores,
             "test_interval": self.intervals,
             "baseline": self.baseline,
@@ -94,5 +95,5 @@ class TuneResult:
             "n_trials": len(self.trials),
             "n_landmarks": learner.n_landmarks,
             "floor": learner.get_params().get("floor"),
-            "stop_reason": "interrupt" if run.interrupted else run.search.stop_reason_,
+            "stop_reason": "interrupt" if run.interrupted else run.choice.stop_reason,
         }

@@ -2,22 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import cast
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from kernelopt.learners.blend import machines_in
 from kernelopt.preparation import drift
 from kernelopt.preparation.splits import Split
 from kernelopt.report.accuracy import Score
-from kernelopt.search import KernelSearchCV
 from kernelopt.search.journal import OtherSearchError
-from kernelopt.tuning.effort import choose_scoring
+from kernelopt.tuning.choice import Choice, Chooser
 from kernelopt.tuning.folder import OutputFolder
 from kernelopt.tuning.measuring import HeldOut
 from kernelopt.tuning.settings import Settings
-from kernelopt.tuning.study import Study, has_closed_form
+from kernelopt.tuning.study import Study
 
 HURRIED_EVALS = 3
 _ENOUGH_ERRORS = 400  # to tell whether they follow an order
@@ -25,13 +26,13 @@ _ENOUGH_ERRORS = 400  # to tell whether they follow an order
 
 @dataclass
 class Measured:
-    """`search` chose the parameters of `model`. `method` is "test", "holdout" or "nested".
+    """`choice` is `model` before its fit. `method` is "test", "holdout" or "nested".
 
     If the rows turned out to drift, `study` has them in order of time, and `random_scores` are a random split's.
     """
 
     study: Study
-    search: KernelSearchCV
+    choice: Choice
     model: Pipeline
     method: str
     held_out: HeldOut
@@ -67,44 +68,45 @@ class Tuning:
         method = ("test", "holdout", "nested")[min(len(splits), 2)]
         tuning_rows = splits[0][0] if method == "holdout" else everything
         self._tell(f"Tuning on {len(splitter.searched(tuning_rows)):,} of {len(everything):,} rows.")
-        search = self._search(tuning_rows, journal, is_first=journal == "journal.db")
-        model = self._fit(search, everything)
+        choice = self._choose(tuning_rows, journal, is_first=journal == "journal.db")
+        model = self._fit(choice, everything)
         if test := study.test:
             held_out = HeldOut.of(model, problem.y, test.X, test.y, np.arange(len(test.y)), study.classes)
             scores = held_out.scores(test.units, splitter.cv == "time")
-            return Measured(study, search, model, method, held_out, scores, self.interrupted)
+            return Measured(study, choice, model, method, held_out, scores, self.interrupted)
 
         # The learner sizes its intervals by leaving out rows, which is too easy if new groups or later rows are asked.
         is_harder = splitter.cv == "time" or problem.groups is not None
         parts = []
         for fold, (train, rows) in enumerate(splits, 1):
-            chooser = search
+            chosen = choice
             if method == "nested":
                 self._tell(f"Tuning again without fold {fold} of {len(splits)}, to measure on it.")
-                chooser = self._search(train, f"journal-fold{fold}.db", is_first=False)
-            measured = self._fit(chooser, train)
+                chosen = self._choose(train, f"journal-fold{fold}.db", is_first=False)
+            measured = self._fit(chosen, train)
             parts.append(HeldOut.of(measured, problem.y[train], problem.X, problem.y, rows, study.classes, is_harder))
         if method == "holdout" and _widths_are_misplaced(model, measured):
             model = measured
             model["learner"].fit(model[:-1].transform(problem.X), problem.y)
         held_out = HeldOut.joined(parts)
-        model["learner"].model_ = replace(model["learner"].model_, interval_scale=held_out.interval_scale)
+        for machine in machines_in(model["learner"]):
+            machine.model_ = replace(machine.model_, interval_scale=held_out.interval_scale)
         scores = held_out.scores(splitter.units, splitter.cv == "time")
-        return Measured(study, search, model, method, held_out, scores, self.interrupted)
+        return Measured(study, choice, model, method, held_out, scores, self.interrupted)
 
     def _allowing_for_drift(self, outcome: Measured) -> Measured:
         """The outcome on later rows, if errors follow a column of dates. If they follow the file, a note."""
         study, problem, splitter = self.study, self.study.problem, self.study.splitter
         known = outcome.held_out
         if outcome.method == "holdout" and len(known.rows) < _ENOUGH_ERRORS:
-            known = HeldOut.joined([known, *(self._predict(outcome.search, *each) for each in splitter.folds()[1:])])
+            known = HeldOut.joined([known, *(self._predict(outcome.choice, *each) for each in splitter.folds()[1:])])
         units = splitter.units[known.rows]
         strengths = {
             name: drift.correlation_along(times[known.rows], known.errors, units, drift.ALONG_DATES)
             for name, times in study.dates.items()
         }
         for name in sorted(strengths, key=strengths.__getitem__, reverse=True):
-            if strengths[name] or (name not in problem.columns and self._is_worse_later(outcome.search, name, known)):
+            if strengths[name] or (name not in problem.columns and self._is_worse_later(outcome.choice, name, known)):
                 return self._on_later_rows(outcome, name)
         is_sorted = drift.is_sorted_by_target(problem.y, study.classes is not None)
         if not is_sorted and drift.correlation_along(known.rows, known.errors, units, drift.ALONG_THE_FILE):
@@ -114,14 +116,14 @@ class Tuning:
             )
         return outcome
 
-    def _is_worse_later(self, search: KernelSearchCV, date: str, known: HeldOut) -> bool:
+    def _is_worse_later(self, choice: Choice, date: str, known: HeldOut) -> bool:
         """Inputs that drift too can stand in for the date, which hides the drift from a random split's errors."""
         order = np.argsort(self.study.dates[date], kind="stable")
         earlier, later = np.split(order, [len(order) * 4 // 5])
         is_later = np.isin(known.rows, later)
         if len(set(self.study.problem.y[earlier])) < 2 or not is_later.any():
             return False
-        return drift.is_worse_later(self._predict(search, earlier, known.rows[is_later]).losses, known.losses[is_later])
+        return drift.is_worse_later(self._predict(choice, earlier, known.rows[is_later]).losses, known.losses[is_later])
 
     def _on_later_rows(self, at_random: Measured, date: str) -> Measured:
         self._tell(f"The errors follow {date!r}, so later rows will give the figure.")
@@ -133,58 +135,37 @@ class Tuning:
             return replace(at_random, notes=[note])
         return replace(outcome, random_scores=at_random.scores)
 
-    def _predict(self, search: KernelSearchCV, train: np.ndarray, rows: np.ndarray) -> HeldOut:
+    def _predict(self, choice: Choice, train: np.ndarray, rows: np.ndarray) -> HeldOut:
         problem = self.study.problem
-        return HeldOut.of(self._fit(search, train), problem.y[train], problem.X, problem.y, rows, self.study.classes)
+        return HeldOut.of(self._fit(choice, train), problem.y[train], problem.X, problem.y, rows, self.study.classes)
 
-    def _search(self, rows: np.ndarray, journal: str, is_first: bool) -> KernelSearchCV:
-        settings, problem = self.settings, self.study.problem
-        searched = self.study.splitter.searched(rows)
-        estimator, X = self.study.pipeline, problem.X.iloc[searched]
-        if has_closed_form(settings):
-            estimator, X = estimator[-1:], clone(estimator["prepare"]).fit_transform(X)
-        # After Ctrl-C the searches that only serve the measurement get a token budget, and leave their journals alone.
-        search = KernelSearchCV(
-            estimator,
-            optimizer=settings.optimizer,
-            scoring=choose_scoring(settings, problem, len(searched)),
-            cv=self.study.splitter.inner(searched),
-            max_evals=HURRIED_EVALS if self.interrupted else self.max_evals,
-            max_time=self._max_time,
-            n_jobs=settings.jobs,
-            client=settings.scheduler,
-            random_state=settings.seed,
-            journal=self.folder.path / journal if self.folder and not self.interrupted else None,
-            refit=False,
-            verbose=bool(self.say),
-        )
+    def _choose(self, rows: np.ndarray, name: str, is_first: bool) -> Choice:
+        """After Ctrl-C the searches that only serve the measurement get a token budget, and no journal."""
+        journal = self.folder.path / name if self.folder and not self.interrupted else None
+        max_evals, choice = HURRIED_EVALS if self.interrupted else self.max_evals, None
         try:
-            return search.fit(X, problem.y[searched])
+            choice = Chooser(self.study, self.settings, max_evals, self._max_time, journal, bool(self.say)).choose(rows)
+            if choice.stop_reason == "interrupt":
+                raise KeyboardInterrupt
         except OtherSearchError:  # the command and its data are the same, so an earlier release searched otherwise
-            cast(OutputFolder, self.folder).set_aside(search.journal)
+            cast(OutputFolder, self.folder).set_aside(cast(Path, journal))
         except KeyboardInterrupt:
-            has_result = "best_params_" in vars(search)
-            if not self.say or self.interrupted or (is_first and not has_result):
+            if not self.say or self.interrupted or (is_first and not choice):
                 raise
             self.interrupted = True
             self._tell("Interrupted. Finishing with the best candidate so far; Ctrl-C again stops at once.")
-            if has_result:
-                return search
-        return self._search(rows, journal, is_first)
+        return choice or self._choose(rows, name, is_first)
 
     def _tell(self, line: str) -> None:
         if self.say:
             self.say(line)
 
-    def _fit(self, search: KernelSearchCV, rows: np.ndarray) -> Pipeline:
+    def _fit(self, choice: Choice, rows: np.ndarray) -> Pipeline:
         problem = self.study.problem
-        model = clone(self.study.pipeline).set_params(**clone(search.best_params_, safe=False))
-        if "probability" in model["learner"].get_params():  # whether or not the search needed them
-            model.set_params(learner__probability=True)
-        return model.fit(problem.X.iloc[rows], problem.y[rows])
+        return clone(choice.pipeline).fit(problem.X.iloc[rows], problem.y[rows])
 
 
 def _widths_are_misplaced(model: Pipeline, tuned: Pipeline) -> bool:
     """A width per feature belongs to the features that the search saw, but `--select` may pick others on all rows."""
     names = (each["learner"].feature_names_in_ for each in (model, tuned))
-    return bool(model["learner"].relevance_by(None)) and not np.array_equal(*names)
+    return not np.array_equal(*names) and any(each.relevance_by(None) for each in machines_in(model["learner"]))

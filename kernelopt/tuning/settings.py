@@ -35,9 +35,9 @@ class Settings:
     data: Source
     target: str = ""
     model: Path = Path()
-    learner: str = "lssvm"
-    kernel: str = "auto"
-    optimizer: str = "auto"
+    learner: str | None = None
+    kernel: str | None = None
+    optimizer: str | None = None
     evals: int | None = None
     time: float | None = None
     landmarks: int | None = None
@@ -77,6 +77,15 @@ class Settings:
     def of(cls, options: dict[str, Any]) -> Self:
         """From keywords, among which None means the default."""
         return cls(**{name: _in_own_type(name, value) for name, value in options.items() if value is not None})
+
+    @property
+    def blends(self) -> bool:
+        """Naming a learner, a kernel or an optimizer asks for a single model."""
+        return self.learner is self.kernel is self.optimizer is None
+
+    learner_name = property(lambda self: self.learner or "lssvm")
+    kernel_name = property(lambda self: self.kernel or "auto")
+    optimizer_name = property(lambda self: self.optimizer or "auto")
 
     @property
     def folds(self) -> int | str:

@@ -75,7 +75,7 @@ class Study:
 def prepare_study(settings: Settings) -> Study:
     """Read and check everything, so that a mistake is reported before any search starts."""
     folds = settings.folds
-    check_choice("learner", settings.learner, FAMILIES)
+    check_choice("learner", settings.learner_name, FAMILIES)
     check_choice("task", settings.task, (None, "regression", "classification"))
     table = read_table(settings.data, [settings.target], **settings.reading)
     date = _time_column(table, settings)
@@ -97,7 +97,7 @@ def prepare_study(settings: Settings) -> Study:
         learner.set_params(floor=0.0)
     if folds == "loo":
         _refuse_slow_loo(splitter, learner, settings)
-        if settings.learner != "rvm" and has_rare_class(problem):
+        if settings.learner_name != "rvm" and has_rare_class(problem):
             raise ValueError("--cv loo tunes by accuracy, which cannot see the rare class here. Give --cv 10 instead.")
     pipeline = _pipeline(problem, learner, settings.select)
     ignored = table.find(settings.target, *settings.drop)
@@ -130,12 +130,12 @@ def _read_test(settings: Settings, path: Source, splitter: Splitter, notes: list
 
 def has_closed_form(settings: Settings) -> bool:
     """Whether one factorisation gives every leave-one-out prediction, once the features are scaled."""
-    return settings.folds == "loo" and settings.learner == "lssvm" and not settings.select and not settings.group
+    return settings.folds == "loo" and settings.learner_name == "lssvm" and not settings.select and not settings.group
 
 
 def _refuse_slow_loo(splitter: Splitter, learner: KernelMachine, settings: Settings) -> None:
     n_folds = int(splitter.units.max()) + 1
-    is_quick = has_closed_form(settings) and not learner.n_landmarks and "+" not in settings.kernel
+    is_quick = has_closed_form(settings) and not learner.n_landmarks and "+" not in settings.kernel_name
     if n_folds > MAX_REFITS_FOR_LOO and not is_quick:
         raise ValueError(
             f"--cv loo would fit about {n_folds:,} models for every candidate. Above {MAX_REFITS_FOR_LOO} it needs "

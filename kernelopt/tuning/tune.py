@@ -36,7 +36,7 @@ def tune(data: pd.DataFrame | str | PathLike[str], target: str, **options: Any) 
 
 def run(settings: Settings, say: Callable[..., None] | None) -> TuneResult:
     """With `say`, someone is watching: it gets the progress, and their first Ctrl-C leaves a provisional result."""
-    optimizer_from(settings.optimizer)
+    optimizer_from(settings.optimizer_name)
     with ExitStack() as stack:
         folder = stack.enter_context(OutputFolder(settings.out, FILES, settings, say)) if settings.out else None
         study = prepare_study(settings)

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from kernelopt import LSSVC, LSSVR
-from kernelopt.kernels import RBF, Laplacian, Linear, Matern, Periodic, Polynomial, Stationary
+from kernelopt.kernels import RBF, Additive, Laplacian, Linear, Matern, Periodic, Polynomial, Stationary, Warped
 from kernelopt.kernels.pairs import Pairs
-from kernelopt.learners.gradient_fit import Sample, fit_kernel
+from kernelopt.learners.gradient_fit import fit_kernel
+from kernelopt.learners.sample import Sample
 from kernelopt.solvers.leave_one_out import evidence_loss, left_out_loss
 
 
@@ -17,7 +18,9 @@ WIDTHS = [0.4, 1, 0.1]
 KERNELS = [
     RBF(WIDTHS), Matern(WIDTHS, nu=0.5), Matern(0.3), Matern(WIDTHS, nu=2.5), Laplacian(WIDTHS), Cauchy(WIDTHS),
     Polynomial(), Periodic(period=3), RBF([1, 2], columns=[2, 0]) + Linear() + Polynomial(),
-    (Laplacian() + Linear(columns=[1])) * RBF(WIDTHS) + Matern(),
+    (Laplacian() + Linear(columns=[1])) * RBF(WIDTHS) + Matern(), Additive(weights=WIDTHS),
+    Warped(Matern(nu=2.5), [2, 0.3], [0, 1, 1]), Warped(Laplacian(), ranks=0.5, bends=np.linspace(0.5, 2, 42)),
+    Warped(Linear(), WIDTHS, bends=True) + Warped(Additive(), ranks=1, columns=[0, 2]),
 ]  # fmt: skip
 
 
@@ -25,7 +28,8 @@ KERNELS = [
 @pytest.mark.parametrize("loss", [left_out_loss, evidence_loss])
 def test_a_kernels_gradient_matches_differences_of_the_loss(kernel, loss):
     rng = np.random.default_rng(0)
-    sample = Sample.of(LSSVC().prepare(rng.normal(size=(30, 3)), np.arange(30) % 3, rng.uniform(0.5, 2, 30)))
+    X = np.c_[rng.normal(size=(30, 2)), rng.random(30) < 0.2]
+    sample = Sample.of(LSSVC().prepare(X, np.arange(30) % 3, rng.uniform(0.5, 2, 30)))
     features = sample.features
     kernel = kernel.fitted(features)
 
@@ -35,9 +39,11 @@ def test_a_kernels_gradient_matches_differences_of_the_loss(kernel, loss):
 
     _, by_entry, by_log_C = at({})
     assert by_log_C == pytest.approx((at({}, 3 * np.exp(1e-5))[0] - at({}, 3 * np.exp(-1e-5))[0]) / 2e-5, rel=1e-4)
-    gradient = kernel.gradient(features, by_entry)
-    assert gradient.keys() == kernel.usual_values(features).keys() and gradient
-    for name, slopes in gradient.items():
+    gram, gradient = kernel.differentiated(features, np.float64)
+    np.testing.assert_allclose(gram, kernel.gram(features.rows), atol=1e-6)
+    assert kernel.usual_values(features)
+    for name in kernel.usual_values(features):
+        slopes = gradient(by_entry)[name]
         value = np.array(kernel.get_params()[name])
         steps = 1e-5 * np.eye(value.size).reshape(-1, *value.shape)
         up, down = ([at({name: (value * np.exp(sign * step)).tolist()})[0] for step in steps] for sign in (1, -1))

@@ -1,0 +1,105 @@
+"""Several learners whose answers are averaged with weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from kernelopt.learners.base import KernelMachine
+from kernelopt.runtime.checks import positive_numbers
+
+
+@dataclass(eq=False, repr=False)
+class Blend(BaseEstimator):
+    """What `tune` fits by default.
+
+    Parameters
+    ----------
+    members : list of (name, learner)
+    weights : list of float, optional
+        They are divided by their sum. By default they are equal.
+
+    Attributes
+    ----------
+    members_ : dict
+        The fitted learners by name.
+    weights_ : dict
+    """
+
+    fitted_fields: ClassVar = ("members_", "weights_")
+
+    members: list[tuple[str, Any]]
+    weights: Any = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        weights = positive_numbers("weights", 1 if self.weights is None else self.weights, len(self.members))
+        members = {name: learner.with_params({}).fit(X, y, sample_weight) for name, learner in self.members}
+        if not 0 < len(members) == len(weights):
+            raise ValueError("A blend needs at least one member, and each needs a name of its own.")
+        first, *others = members.values()
+        for member in others:  # so that memory and the model file hold the rows once
+            if np.array_equal(member.model_.basis, first.model_.basis):
+                member.model_ = replace(member.model_, basis=first.model_.basis)
+        self.members_, self.weights_ = members, dict(zip(members, (weights / weights.sum()).tolist(), strict=True))
+        return self
+
+    def _average(self, answer: Callable[[Any], Any]) -> np.ndarray:
+        check_is_fitted(self)
+        return sum(self.weights_[name] * np.asarray(answer(member)) for name, member in self.members_.items())
+
+    @property
+    def _first(self) -> Any:
+        check_is_fitted(self)
+        return next(iter(self.members_.values()))
+
+    n_features_in_ = property(lambda self: self._first.n_features_in_)
+    feature_names_in_ = property(lambda self: self._first.feature_names_in_)
+
+    @property
+    def feature_relevance_(self) -> dict[str, float]:
+        """The weighted mean of the members' `feature_relevance_`, largest first."""
+        shares: dict[str, float] = {}
+        for name, member in self.members_.items():
+            for feature, share in member.relevance_by(None).items():
+                shares[feature] = shares.get(feature, 0) + self.weights_[name] * share
+        total = sum(shares.values()) or 1.0
+        return {feature: shares[feature] / total for feature in sorted(shares, key=shares.__getitem__, reverse=True)}
+
+
+class BlendRegressor(RegressorMixin, Blend):
+    """Predictions, standard deviations and the ends of intervals are each the weighted mean of the members'."""
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        if return_std:
+            return tuple(self._average(lambda member: member.predict(X, return_std=True)))
+        return self._average(lambda member: member.predict(X))
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """`(lower, upper)`, between which a new observation falls with probability `level`."""
+        lower, upper = self._average(lambda member: member.predict_interval(X, level))
+        return lower, upper
+
+
+class BlendClassifier(ClassifierMixin, Blend):
+    """Probabilities are the weighted mean of the members', which must all give them."""
+
+    classes_ = property(lambda self: self._first.classes_)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._average(lambda member: member.predict_proba(X))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Log odds for two classes, and log probabilities for more."""
+        logs = np.log(np.maximum(self.predict_proba(X), 1e-300))
+        return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def machines_in(learner: KernelMachine | Blend) -> list[Any]:
+    """A fitted blend's members, or the learner itself."""
+    return list(learner.members_.values()) if isinstance(learner, Blend) else [learner]

@@ -1,0 +1,112 @@
+"""Fit the members of a blend, and weigh them by their predictions for rows that they did not see."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from kernelopt.learners.blend import Blend, BlendClassifier, BlendRegressor
+from kernelopt.learners.gradient_fit import BATCH_STEPS
+from kernelopt.learners.sample import Sample
+from kernelopt.runtime.executors import as_finished
+from kernelopt.runtime.memory import keep_freed_memory
+from kernelopt.search.journal import Journal
+from kernelopt.search.journal_file import PLAN
+from kernelopt.search.members import MEMBERS, Rehearsal, Tried
+
+_EVALS_PER_MEMBER = 12  # at least, where the budget is short
+_EVENNESS = 8  # in units of log likelihood: how strongly the weights are drawn towards being equal
+_LEAST_WEIGHT = 0.05  # below which a member is not worth its fit
+_THREADS_FROM = 300  # rows
+
+
+@dataclass
+class BlendSearch:
+    """After `run`, `tried` has each member that finished. The options are those of `KernelSearchCV`."""
+
+    rehearsal: Rehearsal
+    transforms: bool
+    max_evals: int | None = None
+    max_time: float | None = None
+    n_jobs: int | None = None
+    client: Any = None
+    journal: str | os.PathLike[str] | None = None
+    tried: dict[str, Tried] = field(default_factory=dict, init=False)
+    stop_reason: str = field(default="interrupt", init=False)
+
+    def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+        rehearsal, deadline = self.rehearsal, time.time() + (self.max_time or np.inf)
+        names, n_steps = self._plan()
+        keep_freed_memory()
+        with ExitStack() as stack:
+            journal = self.journal and stack.enter_context(closing(Journal(self.journal)))
+            if journal:
+                plan = dict.fromkeys(PLAN) | {"random_state": rehearsal.seed, "max_evals": self.max_evals}
+                data = {"data (X)": rehearsal.X, "data (y)": rehearsal.y}
+                journal.enter(data | plan | {"cv": rehearsal.splits, "estimator": rehearsal.learner})
+            stored = {name: journal.recall(name) if journal else None for name in names}
+
+            def attempt(name: str) -> Tried | None:
+                is_due = name == names[0] or stored[name] or time.time() < deadline
+                return rehearsal.run(MEMBERS[name], stored[name], n_steps, deadline) if is_due else None
+
+            n_jobs = self.n_jobs or (None if len(rehearsal.y) >= _THREADS_FROM else 1)
+            for name, tried in as_finished(attempt, names, n_jobs, self.client):
+                if tried:
+                    if journal and not stored[name]:
+                        journal.keep(name, tried.fitted)
+                    self.tried = {key: each for key in names if (each := tried if key == name else self.tried.get(key))}
+                    progress(len(self.tried), len(names))
+        self.stop_reason = "budget" if time.time() < deadline else "max_time"
+
+    def _plan(self) -> tuple[list[str], int]:
+        """The members to try, and the gradient steps of each."""
+        sample = Sample.of(self.rehearsal.learner.prepare(self.rehearsal.X, self.rehearsal.y))
+        names = [
+            name
+            for name, member in MEMBERS.items()
+            if member.kernel.suits(sample) and (self.transforms or not member.target_transform)
+        ]
+        if self.max_evals is None:
+            return names, BATCH_STEPS
+        names = names[: max(self.max_evals // _EVALS_PER_MEMBER, min(self.max_evals, 2))]
+        return names, self.max_evals // len(names) - 1
+
+    def blend(self) -> tuple[Blend, float]:
+        """The unfitted blend of the members so far, and its score: minus its squared error or log loss."""
+        rehearsal, names = self.rehearsal, np.array(list(self.tried))
+        predictions = np.array([tried.predictions for tried in self.tried.values()])
+        kept = best_weights(predictions, rehearsal.actual) >= _LEAST_WEIGHT
+        weights = best_weights(predictions[kept], rehearsal.actual)
+        score = -float(rehearsal.losses(np.tensordot(weights, predictions[kept], 1)).mean())
+        order = np.argsort(-weights, kind="stable")
+        members = [(name, self.tried[name].learner) for name in names[kept][order].tolist()]
+        return (BlendRegressor if rehearsal.classes is None else BlendClassifier)(
+            members, weights[order].tolist()
+        ), score
+
+
+def best_weights(predictions: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """Those of the greatest likelihood, under normal errors or for classes, less a penalty on unevenness."""
+    are_classes = actual.ndim == 2
+    columns = (predictions * actual).sum(axis=2) + 1e-6 if are_classes else predictions - actual
+
+    def loss(logits: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = np.exp(logs := log_softmax(logits))
+        blended = weights @ columns
+        if are_classes:
+            value, by_weight = -np.log(blended).sum(), -columns @ (1 / blended)
+        else:
+            squares = blended @ blended + 1e-300
+            value, by_weight = len(blended) / 2 * np.log(squares), len(blended) * (columns @ blended) / squares
+        by_weight = by_weight + _EVENNESS * logs
+        return value + _EVENNESS * weights @ logs, weights * (by_weight - weights @ by_weight)
+
+    found = minimize(loss, np.zeros(len(columns)), jac=True, method="L-BFGS-B", bounds=[(-15, 15)] * len(columns))
+    return np.exp(log_softmax(found.x))

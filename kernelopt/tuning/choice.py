@@ -1,0 +1,144 @@
+"""Choose a model on some rows: a blend, or by a search the parameters of the learner that was named."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from kernelopt.kernels import WeightedSum
+from kernelopt.learners import LSSVR
+from kernelopt.learners.target_transform import suits_a_transform
+from kernelopt.runtime.progress import progress_bar
+from kernelopt.runtime.threads import one_blas_thread
+from kernelopt.search import KernelSearchCV
+from kernelopt.search.blending import BlendSearch
+from kernelopt.search.members import Rehearsal, best_transform
+from kernelopt.tuning.effort import choose_scoring
+from kernelopt.tuning.settings import Settings
+from kernelopt.tuning.study import Study, has_closed_form
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """An unfitted `pipeline`, and how it was found. `trials` has the columns of `cv_results_`."""
+
+    pipeline: Pipeline
+    params: dict[str, Any]
+    trials: dict[str, Any]
+    scoring: str
+    score: float
+    stop_reason: str
+    notes: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """Ctrl-C ends `choose` with the best so far. It raises `KeyboardInterrupt` only if there is nothing yet."""
+
+    study: Study
+    settings: Settings
+    max_evals: int | None
+    max_time: float | None
+    journal: Path | None
+    verbose: bool
+
+    def choose(self, rows: np.ndarray) -> Choice:
+        choose: Callable[[np.ndarray], Choice] = self._blend if self.settings.blends else self._search
+        return choose(rows)
+
+    @property
+    def _may_transform(self) -> bool:
+        problem = self.study.problem
+        return problem.task == "regression" and suits_a_transform(problem.y)
+
+    def _features(self, rows: np.ndarray, searched: np.ndarray) -> pd.DataFrame:
+        problem = self.study.problem
+        return (
+            clone(self.study.pipeline[:-1])
+            .fit(problem.X.iloc[rows], problem.y[rows])
+            .transform(problem.X.iloc[searched])
+        )
+
+    def _search(self, rows: np.ndarray) -> Choice:
+        settings, problem, searched = self.settings, self.study.problem, self.study.splitter.searched(rows)
+        pipeline, X, y, given = clone(self.study.pipeline), problem.X.iloc[searched], problem.y[searched], {}
+        if self._may_transform and not has_closed_form(settings):
+            with one_blas_thread():
+                name = best_transform(LSSVR(scale=False), self._features(searched, searched), y, settings.seed)
+            pipeline["learner"].set_params(**(given := {"target_transform": name} if name else {}))
+        search = KernelSearchCV(
+            pipeline[-1:] if has_closed_form(settings) else pipeline,
+            optimizer=settings.optimizer_name,
+            scoring=choose_scoring(settings, problem, len(searched)),
+            cv=self.study.splitter.inner(searched),
+            max_evals=self.max_evals,
+            max_time=self.max_time,
+            n_jobs=settings.jobs,
+            client=settings.scheduler,
+            random_state=settings.seed,
+            journal=self.journal,
+            refit=False,
+            verbose=self.verbose,
+        )
+        try:
+            search.fit(self._features(searched, searched) if has_closed_form(settings) else X, y)
+        except KeyboardInterrupt:
+            if "best_params_" not in vars(search):
+                raise
+        pipeline.set_params(**clone(search.best_params_, safe=False))
+        if "probability" in pipeline["learner"].get_params():  # whether or not the search needed them
+            pipeline.set_params(learner__probability=True)
+        trials = search.cv_results_ | {"params": list(map(_learner_params, search.cv_results_["params"]))}
+        notes = [note for note in search.notes_ if note not in search.range_notes_]
+        found = (search.scoring_, search.best_score_, search.stop_reason_, notes, search.range_notes_)
+        return Choice(pipeline, _learner_params(search.best_params_) | given, trials, *found)
+
+    def _blend(self, rows: np.ndarray) -> Choice:
+        settings, problem, splitter = self.settings, self.study.problem, self.study.splitter
+        searched, are_classes = splitter.searched(rows), problem.task == "classification"
+        learner = self.study.pipeline["learner"].with_params({"probability": True} if are_classes else {})
+        # Leaving out one setting at a time is both quicker and nearer to the last fit than five folds are.
+        needs_folds = problem.groups is not None or (splitter.cv != "loo" and settings.changed("cv")) or self.study.date
+        splits = splitter.inner(searched) if needs_folds or splitter.cv == "time" else None
+        y = problem.y[searched]
+        classes = np.unique(y) if are_classes else None
+        rehearsal = Rehearsal(learner, self._features(rows, searched), y, classes, splits, settings.seed)
+        options = (self.max_evals, self.max_time, settings.jobs, settings.scheduler, self.journal)
+        search = BlendSearch(rehearsal, self._may_transform, *options)
+        try:
+            with progress_bar("Fitting members") if self.verbose else nullcontext(lambda *_: None) as progress:
+                search.run(progress)
+        except KeyboardInterrupt:
+            if not search.tried:
+                raise
+        blend, score = search.blend()
+        weights = dict(zip(dict(blend.members), blend.weights, strict=True))
+        members = [{"name": name, "weight": weights[name], **_member_params(each)} for name, each in blend.members]
+        trials = {
+            "params": [_member_params(each.learner) for each in search.tried.values()],
+            "member": list(search.tried),
+            "weight": [weights.get(name, 0.0) for name in search.tried],
+            "mean_test_score": [-rehearsal.losses(each.predictions).mean() for each in search.tried.values()],
+            "seconds": [each.seconds for each in search.tried.values()],
+            "evaluations": np.cumsum([each.fitted["n_steps"] + 1 for each in search.tried.values()]),
+        }
+        notes = [f"The search ended after {len(search.tried)} members, because max_time ran out."]
+        pipeline = clone(self.study.pipeline).set_params(learner=blend)
+        scoring, is_late = "neg_log_loss" if are_classes else "neg_mean_squared_error", search.stop_reason == "max_time"
+        return Choice(pipeline, {"members": members}, trials, scoring, score, search.stop_reason, notes * is_late)
+
+
+def _learner_params(params: dict[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix("learner__"): value for name, value in params.items()}
+
+
+def _member_params(learner: Any) -> dict[str, Any]:
+    kernel = learner.kernel.named_weights if isinstance(learner.kernel, WeightedSum) else learner.kernel
+    return {"kernel": kernel, "C": learner.C, "target_transform": learner.get_params().get("target_transform")}
