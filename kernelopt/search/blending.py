@@ -21,7 +21,7 @@ from kernelopt.search.journal_file import PLAN
 from kernelopt.search.members import MEMBERS, Rehearsal, Tried
 
 _EVALS_PER_MEMBER = 12  # at least, where the budget is short
-_EVENNESS = 8  # in units of log likelihood: how strongly the weights are drawn towards being equal
+_EVENNESS = 4  # in units of log likelihood: how strongly the weights are drawn towards being equal
 _LEAST_WEIGHT = 0.05  # below which a member is not worth its fit
 _THREADS_FROM = 300  # rows
 
@@ -96,6 +96,9 @@ def best_weights(predictions: np.ndarray, actual: np.ndarray) -> np.ndarray:
     """Those of the greatest likelihood, under normal errors or for classes, less a penalty on unevenness."""
     are_classes = actual.ndim == 2
     columns = (predictions * actual).sum(axis=2) + 1e-6 if are_classes else predictions - actual
+    # Where a few large errors make up the total, the rows tell less than so many normal ones would.
+    squares = columns.mean(axis=0) ** 2
+    n_rows = len(squares) * min(1, 2 * squares.mean() ** 2 / (squares.var() + 1e-300))
 
     def loss(logits: np.ndarray) -> tuple[float, np.ndarray]:
         weights = np.exp(logs := log_softmax(logits))
@@ -103,8 +106,8 @@ def best_weights(predictions: np.ndarray, actual: np.ndarray) -> np.ndarray:
         if are_classes:
             value, by_weight = -np.log(blended).sum(), -columns @ (1 / blended)
         else:
-            squares = blended @ blended + 1e-300
-            value, by_weight = len(blended) / 2 * np.log(squares), len(blended) * (columns @ blended) / squares
+            total = blended @ blended + 1e-300
+            value, by_weight = n_rows / 2 * np.log(total), n_rows * (columns @ blended) / total
         by_weight = by_weight + _EVENNESS * logs
         return value + _EVENNESS * weights @ logs, weights * (by_weight - weights @ by_weight)
 

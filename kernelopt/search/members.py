@@ -13,7 +13,7 @@ from kernelopt.learners.lssvm import LeastSquares
 from kernelopt.learners.sample import Sample
 from kernelopt.learners.training import Query
 from kernelopt.runtime.compiling import clock
-from kernelopt.search.sums import FULL, SMOOTH_AND_ROUGH, Fitted, Sum
+from kernelopt.search.sums import FULL, SMOOTH, SMOOTH_AND_ROUGH, Fitted, Sum
 
 
 class Member(NamedTuple):
@@ -28,7 +28,7 @@ MEMBERS = {
     "bent columns": Member(Sum({"smooth": 0.3, "rough": 0.3, "linear": 0.3}, bends=True)),
     "log target": Member(Sum({"smooth": 0.5, "rough": 0.5, "linear": 0.5, "additive": 0.5}), "log"),
     "root target": Member(Sum({"smooth": 0, "rough": 0.5, "linear": 0}), "sqrt"),
-    "ranks": Member(Sum({"rough": 0.7, "linear": 0.7})),
+    "smooth": Member(SMOOTH),
     "no interactions": Member(Sum({"linear": 0, "additive": 0.5})),
     "one width": Member(Sum({})),
 }
@@ -107,7 +107,7 @@ def best_transform(learner: LeastSquares, X: pd.DataFrame, y: np.ndarray, seed: 
     rehearsal = Rehearsal(learner, X.iloc[rows], y[rows], None, None, seed)
     losses = {}
     for name in (None, "sqrt", "log"):
-        tried = rehearsal.run(Member(Sum({"smooth": 0, "linear": 0}), name), None, _TRANSFORM_STEPS, np.inf)
+        tried = rehearsal.run(Member(SMOOTH, name), None, _TRANSFORM_STEPS, np.inf)
         losses[name] = rehearsal.losses(tried.predictions)
     best = min(losses, key=lambda name: losses[name].sum())
     gains = losses[None] - losses[best]

@@ -73,4 +73,5 @@ class Sum:
 
 
 FULL = Sum({"smooth": 0, "rough": 0.5, "linear": 0, "additive": 0.5})
+SMOOTH = Sum({"smooth": 0, "linear": 0})
 SMOOTH_AND_ROUGH = Sum({"smooth": 0, "rough": 0.5}, by_evidence=False)
