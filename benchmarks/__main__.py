@@ -27,7 +27,8 @@ _IN_QUICK_MODE = [
 ]  # fmt: skip
 _OTHERS = [
     single.shapes, command.command, tuning.auto_kernel, trust.robust, trust.intervals, trust.probabilities,
-    large.hundred_thousand_rows, large.exact_memory, large.landmarks, limits.inner_loops, tables.table_intervals,
+    large.hundred_thousand_rows, large.exact_memory, large.landmarks, limits.inner_loops, tables.tables,
+    tables.table_intervals, forecasts.competitions,
     simulations.report_intervals, simulations.compare_tests, studies.true_features, studies.feature_search,
     studies.small_models,
 ]  # fmt: skip

@@ -11,7 +11,7 @@ import pandas as pd
 from kernelopt.comparison import Comparison, ComparisonOverDatasets
 from kernelopt.plots.style import as_shown
 from kernelopt.report.page import Drawing, Report, aligned, shown
-from kernelopt.tuning.report import learner_params
+from kernelopt.tuning.choice import learner_params
 from kernelopt.tuning.settings import Settings, name_of
 from kernelopt.tuning.study import Study
 

@@ -1,5 +1,6 @@
 """`kernelopt forecast`."""
 
+from dataclasses import asdict
 from functools import partial
 
 import pandas as pd
@@ -60,6 +61,14 @@ def _forecast_into(folder: OutputFolder, settings: Settings) -> None:
     print_result(report, result, folder.path, settings.json)
 
 
+def _members(forecaster: Forecaster) -> dict[str, str]:
+    described = {}
+    for number, (recipe, learner, weight) in enumerate(forecaster.members_, 1):
+        settings = ", ".join(f"{name} {shown(value)}" for name, value in asdict(recipe).items())
+        described[f"{type(learner).__name__} {number}"] = f"{weight:.0%}: {settings}"
+    return described | {"Exponential smoothing": f"{abs(1 - sum(weight for *_, weight in forecaster.members_)):.0%}"}
+
+
 def _report(forecaster: Forecaster, table: pd.DataFrame, series: Series, settings: Settings) -> Report:
     test = forecaster.test_
     verdict = "" if test["rmse"] < min(test["persistence_rmse"], test["mean_rmse"]) else " The model did not beat both."
@@ -81,7 +90,7 @@ def _report(forecaster: Forecaster, table: pd.DataFrame, series: Series, setting
         notes=series.notes + forecaster.notes_,
         plots={"The end of the series, and its forecast.": plot},
         details={
-            "Model": {"Learner": type(forecaster.best_estimator_).__name__, **forecaster.best_params_},
+            "Model": _members(forecaster),
             "Settings": {"Optimizer": settings.optimizer_name, "Kernel": settings.kernel_name, "Seed": settings.seed},
         },
         listings={"The command that repeats the run": settings.command_line("forecast", kernel=settings.kernel_name)},

@@ -23,13 +23,12 @@ def error_figures(backtest: Backtest, forecasts: np.ndarray, season: int | None)
     return figures | {"r2": float(r2_score(actual[known], forecasts[known])) if has_r2 else np.nan}
 
 
-def step_errors(chosen: Selection, test: Backtest, test_forecasts: np.ndarray) -> np.ndarray:
+def step_errors(transform: str, chosen: Selection, test: Backtest, test_forecasts: np.ndarray) -> np.ndarray:
     """The RMS error at each step ahead, made to rise. It is taken after the transform, so bands follow the level.
 
     The backtest gives the shape, but it chose the settings and so flatters them, and most of it lies long ago. The test
     is recent and chose nothing: where its errors are larger, they give the size.
     """
-    transform = chosen.recipe.transform
     forward = TRANSFORMS[transform][0]
     if transform != "none":  # the test's own transform may allow forecasts that this one cannot take
         test_forecasts = np.maximum(test_forecasts, test.values.min())
@@ -39,7 +38,10 @@ def step_errors(chosen: Selection, test: Backtest, test_forecasts: np.ndarray) -
             for backtest, forecasts in ((chosen.backtest, chosen.forecasts), (test, test_forecasts))
         )
         growth = np.nanmean(test_squares) / np.nanmean(squares)
-    return np.maximum.accumulate(np.sqrt(np.nanmean(squares, axis=0) * (growth if 1 < growth < np.inf else 1)))
+    by_step = np.nanmean(squares[:, ~np.isnan(squares[0])], axis=0) * (growth if 1 < growth < np.inf else 1)
+    # Beyond the steps that a short series could try, errors grow as those of an unknown drift do.
+    beyond = np.sqrt(by_step.max()) * np.arange(len(by_step) + 1, test.horizon + 1) / len(by_step)
+    return np.r_[np.maximum.accumulate(np.sqrt(by_step)), beyond]
 
 
 def interval(
@@ -50,5 +52,5 @@ def interval(
         raise ValueError(f"level must lie between 0 and 1, not {level!r}.")
     freedom = np.maximum(n_steps_tested / np.arange(1, len(errors) + 1), 3)
     half_width = stats.t.ppf((1 + level) / 2, freedom) * errors
-    forward, inverse = TRANSFORMS[transform]
+    forward, inverse, _ = TRANSFORMS[transform]
     return inverse(forward(prediction) - half_width), inverse(forward(prediction) + half_width)

@@ -94,4 +94,4 @@ class Backtest:
 def persistence(values: np.ndarray, origins: np.ndarray, horizon: int, season: int | None) -> np.ndarray:
     """Forecasts that repeat the last season, or the last value."""
     period = season or 1
-    return values[origins[:, None] - period + np.arange(horizon) % period]
+    return values[np.maximum(origins[:, None] - period + np.arange(horizon) % period, 0)]

@@ -13,8 +13,10 @@ from kernelopt.forecasting.accuracy import error_figures, interval, step_errors
 from kernelopt.forecasting.backtest import Backtest, persistence, training_steps
 from kernelopt.forecasting.extrapolation import continued_linearly
 from kernelopt.forecasting.observations import Observations
-from kernelopt.forecasting.recipe import TRANSFORMS, LaggedSeries, transforms_for
-from kernelopt.forecasting.selection import FINALISTS, Selector
+from kernelopt.forecasting.recipe import TRANSFORMS, LaggedSeries, Recipe, transforms_for
+from kernelopt.forecasting.season import usual_season
+from kernelopt.forecasting.selection import FINALISTS, Selector, averaged
+from kernelopt.forecasting.smoothing import smoothed
 from kernelopt.learners import LSSVR, Regressor
 from kernelopt.plots import plot_forecast
 from kernelopt.plots.style import Axes
@@ -22,6 +24,8 @@ from kernelopt.preparation.target import is_amount
 from kernelopt.runtime.checks import check_choice, check_count, check_number
 from kernelopt.runtime.threads import one_blas_thread
 from kernelopt.search.budget import seed_from
+
+_FEWEST_VALUES = 6
 
 
 @dataclass(eq=False, repr=False)
@@ -54,9 +58,10 @@ class Forecaster(BaseEstimator):
 
     Attributes
     ----------
-    best_params_ : dict
-        The chosen `transform`, `differencing`, `season`, `season_rate` and `lags`, and the learner's parameters.
-    best_estimator_ : estimator
+    members_ : list of (Recipe, estimator, float)
+        The learners whose forecasts are averaged, heaviest first. Exponential smoothing has the rest of the weight.
+    best_params_, best_estimator_
+        The first member's recipe and parameters, and its learner, which a short series lacks.
     season_ : int or None
         The season that was given or found. Persistence repeats it.
     floor_ : float or None
@@ -65,15 +70,15 @@ class Forecaster(BaseEstimator):
         estimate of accuracy. `persistence_rmse`, `persistence_mae`, `mean_rmse` and `mean_mae` are those of repeating
         the last value or season, and of the mean of all earlier values.
     backtest_rmse_ : float
-        The winner's error in the backtest that chose it, which is optimistic.
+        The average's error in the backtest that chose it, which is optimistic.
     history_ : Observations
         `values`, `inputs` and `dates`, in order of time.
     notes_ : list of str
     """
 
     fitted_fields: ClassVar = (
-        "best_params_", "best_estimator_", "season_", "floor_", "test_", "n_test_", "backtest_rmse_", "n_backtest_",
-        "history_", "recipe_", "step_errors_", "notes_",
+        "best_params_", "members_", "season_", "floor_", "test_", "n_test_", "backtest_rmse_", "n_backtest_",
+        "history_", "recipe_", "step_errors_", "notes_", "transforms_",
     )  # fmt: skip
 
     estimator: Any = None
@@ -107,29 +112,32 @@ class Forecaster(BaseEstimator):
         self._check_settings(has_inputs=X is not None)
         history = Observations.of(y, X, dates, self.horizon)
         values, inputs = history.by_clock(history.values), history.by_clock(history.inputs)
-        selector = self._selector(values)
+        selector = self._selector(values, history.dates)
         needed = max(selector.values_needed + self.horizon, math.ceil(1.25 * selector.values_needed))
-        if len(values) < needed:
+        if len(values) < (needed := _FEWEST_VALUES if selector.smooths(inputs) else needed):
             raise ValueError(
                 f"The series has {len(values)} values, and a horizon of {self.horizon} needs at least {needed} with "
                 "these settings. Give more values, or ask for a shorter horizon, a shorter season or fewer lags."
             )
-        cut = len(values) - max(self.horizon, min(len(values) // 5, max(400, 8 * self.horizon)))
+        n_test = max(self.horizon, min(len(values) // 5, max(400, 8 * self.horizon)))
+        cut = max(len(values) - n_test, len(values) * 2 // 3 if selector.smooths(inputs) else 0)
         with one_blas_thread():
             earlier, chosen = selector.select(values[:cut], inputs[:cut]), selector.select(values, inputs)
-            test = Backtest(values, inputs, self.horizon, cut, self.window)
-            test_forecasts = test.forecasts(earlier.recipe, selector.learner.with_params(earlier.params))
-            steps = training_steps(chosen.recipe, len(values), self.window)
-            rows = LaggedSeries(chosen.recipe, values, inputs).rows(steps)
-            self.best_estimator_ = selector.learner.with_params(chosen.params).fit(*rows)
-
-        self.history_, self.recipe_, self.season_ = history, chosen.recipe, chosen.season
-        self.floor_ = self._floor(values)
-        self.best_params_ = asdict(chosen.recipe) | chosen.params
-        self.backtest_rmse_ = chosen.squared_error**0.5
-        self.step_errors_ = step_errors(chosen, test, test_forecasts)
+            test, learner = Backtest(values, inputs, self.horizon, cut, self.window), selector.learner.with_params
+            parts = [(test.forecasts(recipe, learner(params)), weight) for recipe, params, weight in earlier.members]
+            tested = averaged(parts, smoothed(values, test.origins, self.horizon, earlier.season, selector.transforms))
+            self.members_ = [
+                (recipe, learner(params).fit(*self._rows(LaggedSeries(recipe, values, inputs), len(values))), weight)
+                for recipe, params, weight in chosen.members
+            ]
+        self.history_, self.season_ = history, chosen.season
+        self.floor_, self.transforms_ = self._floor(values), selector.transforms
+        self.recipe_, params, _ = [*chosen.members, (Recipe(self.transforms_[:2][-1], 1, self.season_, 0, 0), {}, 1)][0]
+        self.best_params_ = asdict(self.recipe_) | params
+        self.backtest_rmse_ = chosen.backtest.squared_error(chosen.forecasts) ** 0.5
+        self.step_errors_ = step_errors(self.recipe_.transform, chosen, test, tested)
         self.n_backtest_ = len(values) - chosen.backtest.first_origin
-        self.test_ = error_figures(test, _stopped_at(self._floor(values[:cut]), test_forecasts), chosen.season)
+        self.test_ = error_figures(test, _stopped_at(self._floor(values[:cut]), tested), chosen.season)
         self.n_test_ = len(values) - cut
         self.notes_ = [
             f"On the last {self.n_test_} values, {title} did better than the model."
@@ -144,12 +152,14 @@ class Forecaster(BaseEstimator):
         """Forecast from the end of a longer series from now on, with the same model. Arguments are as for `fit`."""
         check_is_fitted(self)
         history, known = Observations.of(y, X, dates, len(self.step_errors_)), self.history_
-        transforms_for(history.values, self.recipe_.transform)
+        for recipe, *_ in self.members_:
+            transforms_for(history.values, recipe.transform)
         if len(history.values) < len(known.values):
             raise ValueError(f"update takes the whole series, which had {len(known.values)} values, not only new ones.")
         if (history.inputs.shape[1], history.input_names) != (known.inputs.shape[1], known.input_names):
             raise ValueError(f"X must have the columns that fit had: {known.input_names or known.inputs.shape[1]}.")
         self.history_ = history
+        self.transforms_ = self.transforms_ if history.values.min() >= 0 else ["none"]
         if self.floor == "auto" and history.values.min() < 0:
             self.floor_ = None
         return self
@@ -159,11 +169,19 @@ class Forecaster(BaseEstimator):
         check_is_fitted(self)
         history, horizon = self.history_, len(self.step_errors_)
         values, ahead = history.by_clock(history.values), history.steps_ahead(horizon)
-        series = LaggedSeries(self.recipe_, values, history.by_clock(history.with_future(X, dates, horizon)))
-        predict = self.best_estimator_.model_.predictor(1)
-        if X is not None:
-            predict = continued_linearly(predict, *series.rows(training_steps(self.recipe_, len(values), self.window)))
-        return _stopped_at(self.floor_, series.forecast(predict, np.array([len(values)]), ahead.max() + 1)[0, ahead])
+        inputs = history.by_clock(history.with_future(X, dates, horizon))
+        origin, n_steps, parts = np.array([len(values)]), int(ahead.max()) + 1, []
+        for recipe, learner, weight in self.members_:
+            series, predict = LaggedSeries(recipe, values, inputs), learner.model_.predictor(1)
+            predict = predict if X is None else continued_linearly(predict, *self._rows(series, len(values)))
+            parts.append((series.forecast(predict, origin, n_steps), weight))
+        smooth = smoothed(values, origin, n_steps, self.season_, self.transforms_)
+        return _stopped_at(self.floor_, averaged(parts, smooth)[0, ahead])
+
+    def _rows(self, series: LaggedSeries, end: int) -> tuple[np.ndarray, np.ndarray]:
+        return series.rows(training_steps(series.recipe, end, self.window))
+
+    best_estimator_ = property(lambda self: self.members_[0][1] if self.members_ else None)
 
     def predict_interval(self, X: Any = None, level: float = 0.9, dates: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """`(lower, upper)` for each step, from the backtest's errors at that step, scaled up to the test's."""
@@ -219,7 +237,7 @@ class Forecaster(BaseEstimator):
         trend = np.polynomial.Polynomial.fit(np.arange(len(recent)), recent, 1)
         return self.floor is None or bool(trend(len(recent) + 2 * self.horizon) < 0)
 
-    def _selector(self, values: np.ndarray) -> Selector:
+    def _selector(self, values: np.ndarray, dates: np.ndarray | None) -> Selector:
         search = {name: getattr(self, name) for name in ("space", "optimizer", "max_evals", "n_jobs")}
         search["max_time"] = self.max_time and self.max_time / (2 * FINALISTS)
         search["random_state"] = seed_from(self.random_state)
@@ -227,7 +245,8 @@ class Forecaster(BaseEstimator):
         season, transforms = None if self.season == 1 else self.season, transforms_for(values, self.transform)
         if self.transform == "auto" and self._may_turn_negative(values):
             transforms = ["none"]  # the others stop at 0 of themselves
-        return Selector(learner, self.horizon, self.lags, season, self.differencing, transforms, self.window, search)
+        given = (self.horizon, self.lags, season, self.differencing, transforms, self.window)
+        return Selector(learner, *given, search, usual_season(dates))
 
 
 def _stopped_at(floor: float | None, values: np.ndarray) -> np.ndarray:

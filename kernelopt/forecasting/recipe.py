@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
+from kernelopt.learners import target_transform
+
 Predict = Callable[[np.ndarray], np.ndarray]
 
-# Each name has its function and the inverse.
-TRANSFORMS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], Callable[[np.ndarray], np.ndarray]]] = {
-    "none": (np.asarray, np.asarray),
-    "sqrt": (np.sqrt, lambda roots: np.maximum(roots, 0) ** 2),
-    "log": (np.log, np.exp),
+TRANSFORMS: target_transform.Transforms = {
+    "none": (np.asarray, np.asarray, np.ones_like),
+    **target_transform.TRANSFORMS,
 }
 
 
@@ -60,8 +60,8 @@ class LaggedSeries:
 
     def __init__(self, recipe: Recipe, values: np.ndarray, inputs: np.ndarray) -> None:
         self.recipe = recipe
-        self._transformed = TRANSFORMS[recipe.transform][0](values)
-        self._residuals, self._pattern = self._filter(self._transformed)
+        self.transformed = TRANSFORMS[recipe.transform][0](values)
+        self.residuals, self.pattern = self._filter(self.transformed)
         self._inputs = self._filter(inputs)[0] if inputs.size else inputs
 
     def with_lags(self, lags: int) -> Self:
@@ -71,7 +71,7 @@ class LaggedSeries:
 
     def rows(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features and the target at `steps`."""
-        return self._features(self._lags_before(steps), steps), self._residuals[steps]
+        return self._features(self._lags_before(steps), steps), self.residuals[steps]
 
     def forecast(self, predict: Predict, origins: np.ndarray, horizon: int) -> np.ndarray:
         """Forecasts, of shape (n_origins, horizon), of the steps from each origin on, from the values before it."""
@@ -84,19 +84,19 @@ class LaggedSeries:
         result = path[:, lags:]
         if season:
             pattern = np.empty((len(origins), season + horizon))
-            pattern[:, :season] = self._pattern[origins[:, None] + np.arange(season)]
+            pattern[:, :season] = self.pattern[origins[:, None] + np.arange(season)]
             learnt = self._rate(steps) * result
             for first in range(0, horizon, season):
                 now = slice(first, min(first + season, horizon))
                 pattern[:, first + season : now.stop + season] = pattern[:, now] + learnt[:, now]
             result = result + pattern[:, :horizon]
         if self.recipe.differencing:
-            result = self._transformed[origins - 1, None] + np.cumsum(result, axis=1)
+            result = self.transformed[origins - 1, None] + np.cumsum(result, axis=1)
         with np.errstate(over="ignore"):
             return TRANSFORMS[self.recipe.transform][1](result)
 
     def _lags_before(self, steps: np.ndarray) -> np.ndarray:
-        return self._residuals[steps[:, None] + np.arange(-self.recipe.lags, 0)]
+        return self.residuals[steps[:, None] + np.arange(-self.recipe.lags, 0)]
 
     def _features(self, lags: np.ndarray, steps: np.ndarray) -> np.ndarray:
         if not self._inputs.size:

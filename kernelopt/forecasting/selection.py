@@ -1,4 +1,4 @@
-"""Choose a recipe and the learner's parameters, by their error in a backtest over the horizon."""
+"""Choose and weigh recipes, with their learners' parameters, by their error in a backtest over the horizon."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -6,10 +6,12 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from kernelopt.forecasting.backtest import Backtest
 from kernelopt.forecasting.recipe import Recipe
 from kernelopt.forecasting.season import find_season
+from kernelopt.forecasting.smoothing import smoothed
 from kernelopt.kernels import Stationary, as_kernel
 
 FINALISTS = 3
@@ -17,21 +19,22 @@ _LAGS = (1, 2, 3, 4, 6, 9, 13, 25)
 _SEASON_RATES = (0.0, 0.25, 1.0)
 _LONGEST_SEASON_AS_LAGS = 60
 _FEWEST_ROWS = 4
+_SMOOTHING_PRIOR = 100  # times a recipe's, since those were chosen and tuned on the same errors
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The winner, with the backtest that chose it and the season that was on offer."""
+    """Recipes with their learners' parameters and weights, heaviest first, and the backtest that chose them."""
 
-    recipe: Recipe
-    params: dict[str, Any]
+    members: list[tuple[Recipe, dict[str, Any], float]]
+    season: int | None
     backtest: Backtest
     forecasts: np.ndarray
-    season: int | None
 
-    @property
-    def squared_error(self) -> float:
-        return self.backtest.squared_error(self.forecasts)
+
+def averaged(parts: list[tuple[np.ndarray, float]], smooth: np.ndarray) -> np.ndarray:
+    """Smoothing has the weight that the parts leave."""
+    return smooth + sum(weight * (forecasts - smooth) for forecasts, weight in parts)
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,15 @@ class Selector:
     transforms: list[str]
     window: int
     search: dict[str, Any]
+    usual_season: int | None
+
+    def smooths(self, inputs: np.ndarray) -> bool:
+        """Smoothing knows no inputs, and would overrule given lags or a lack of differencing."""
+        return self.lags == "auto" and self.differencing != 0 and not inputs.shape[1]
 
     @property
     def values_needed(self) -> int:
+        """By a learner."""
         return max(self.horizon + 12, self._earliest_origin + 3)
 
     @property
@@ -57,19 +66,33 @@ class Selector:
         return 1 + season + max(lags, 1) + _FEWEST_ROWS
 
     def select(self, values: np.ndarray, inputs: np.ndarray) -> Selection:
-        """Screen recipes with an untuned learner, then tune the learner for the best few."""
+        """Weigh smoothing and the best few recipes by how likely their errors in a backtest are."""
+        is_short = len(values) < self.values_needed
         # The later half, or as much of it as gives errors enough.
-        first_origin = max(len(values) // 2, len(values) - max(400, 8 * self.horizon), self._earliest_origin)
-        backtest = Backtest(values, inputs, self.horizon, first_origin, self.window)
-        season = find_season(values) if isinstance(self.season, str) else self.season
+        first = max(len(values) // 2, len(values) - max(400, 8 * self.horizon), self._earliest_origin * (not is_short))
+        backtest = Backtest(values, inputs, self.horizon, first, self.window)
+        season = find_season(values, self.usual_season) if isinstance(self.season, str) else self.season
+        smooth = smoothed(values, backtest.origins, self.horizon, season, self.transforms)
+        tuned = [
+            (each, self._tuned(backtest, each)) for each in ([] if is_short else self._finalists(backtest, season))
+        ]
+        forecasts = [backtest.forecasts(recipe, self.learner.with_params(params)) for recipe, params in tuned]
+        errors = np.clip([backtest.squared_error(each) for each in (*forecasts, smooth)], 1e-300, 1e300)
+        odds = -max((len(values) - first) / self.horizon, 3) / 2 * np.log(errors)  # forecasts overlap
+        odds[-1] += np.log(_SMOOTHING_PRIOR) if self.smooths(inputs) else -np.inf
+        weights = softmax(odds).tolist()
+        order = [k for k in np.argsort(-odds[:-1], kind="stable") if weights[k] > 1e-6 or odds[k] == odds[:-1].max()]
+        average = averaged([(forecasts[k], weights[k]) for k in order], smooth)
+        return Selection([(*tuned[k], weights[k]) for k in order], season, backtest, average)
 
-        def trial(recipe: Recipe, params: dict[str, Any]) -> Selection:
-            forecasts = backtest.forecasts(recipe, self.learner.with_params(params))
-            return Selection(recipe, params, backtest, forecasts, season)
+    def _finalists(self, backtest: Backtest, season: int | None) -> list[Recipe]:
+        """The best recipes under an untuned learner."""
+        inputs, first_origin = backtest.inputs, backtest.first_origin
 
         @cache
         def screening_error(recipe: Recipe) -> float:
-            return trial(recipe, self._screening_params(recipe, inputs)).squared_error
+            learner = self.learner.with_params(self._screening_params(recipe, inputs))
+            return backtest.squared_error(backtest.forecasts(recipe, learner))
 
         def with_lags(recipe: Recipe) -> list[Recipe]:
             lagged = [replace(recipe, lags=lags) for lags in self._lag_choices(season, inputs.shape[1] > 0)]
@@ -79,15 +102,13 @@ class Selector:
         options = [lagged for lagged in map(with_lags, self._recipes(season)) if lagged]
         # A short and a long memory stand for all, until few ways of filtering the series are left.
         options.sort(key=lambda lagged: min(map(screening_error, lagged[::4])))
-        finalists = sorted((recipe for lagged in options[:FINALISTS] for recipe in lagged), key=screening_error)
-        trials = []
-        for recipe in finalists[:FINALISTS]:
-            try:
-                params = backtest.tune(recipe, self.learner, **self.search)
-            except TimeoutError:
-                params = self._screening_params(recipe, inputs)
-            trials.append(trial(recipe, params))
-        return min(trials, key=lambda selection: selection.squared_error)
+        return sorted((recipe for lagged in options[:FINALISTS] for recipe in lagged), key=screening_error)[:FINALISTS]
+
+    def _tuned(self, backtest: Backtest, recipe: Recipe) -> dict[str, Any]:
+        try:
+            return backtest.tune(recipe, self.learner, **self.search)
+        except TimeoutError:
+            return self._screening_params(recipe, backtest.inputs)
 
     def _screening_params(self, recipe: Recipe, inputs: np.ndarray) -> dict[str, Any]:
         """A nearly linear learner, where its width is free. At the usual width, long lags would never get through."""

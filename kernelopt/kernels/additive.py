@@ -58,7 +58,7 @@ class Additive(Kernel):
 
     def filler(self, pairs: Pairs, dtype: type) -> Filler:
         rows, basis = pairs.select(self.columns)
-        by_feature = np.array((basis - basis[0]).T * self.gamma, dtype, order="C")
+        by_feature: np.ndarray = np.array((basis - basis[0]).T * self.gamma, dtype, order="C")
         shares = self.weights / self.weights.sum()
         return lambda block, out: column_sums((rows[block] - basis[0]) * self.gamma, by_feature, shares, out)
 

@@ -26,7 +26,7 @@ PRIOR_SPREAD = 0.8
 
 def freedom_of(values: np.ndarray | None) -> float:
     """An entry counts as far as the data have drawn it away from the others (after MacKay 1992)."""
-    if not np.ndim(values):
+    if values is None or not np.ndim(values):
         return 0.0
     logs = np.log(np.asarray(values, dtype=float))
     return float(np.minimum(((logs - logs.mean()) / PRIOR_SPREAD) ** 2, 1).sum())

@@ -207,7 +207,7 @@ class WeightedSum(Combination):
             total += np.multiply(gram, factor, out=spare)
 
         def gradient(by_entry: np.ndarray) -> Gradient:
-            found, pulls = {}, []
+            found, pulls = Gradient(), []
             for (name, _), gram, of_part, size, factor in zip(
                 self.parts, grams, gradients, sizes, factors, strict=True
             ):

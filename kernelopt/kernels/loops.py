@@ -155,7 +155,7 @@ def _column_sums(rows: np.ndarray, by_feature: np.ndarray, shares: np.ndarray, o
 
 def column_sums(rows: np.ndarray, basis_by_feature: np.ndarray, shares: np.ndarray, out: np.ndarray) -> None:
     """Write Σ share·exp(−|x − z|) over the features, for each row and each row of the basis."""
-    real = out.dtype.type
+    real: Any = out.dtype.type
     _column_sums(np.array(rows, real, order="C"), basis_by_feature, shares.astype(real), out, _constants(real))
 
 
@@ -176,7 +176,7 @@ def _column_pulls(by_feature: np.ndarray, by_entry: np.ndarray, out: np.ndarray,
 
 def column_pulls(rows: np.ndarray, by_entry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A loss's derivative by each share of `column_sums` and, for a share of 1, by each cell of `rows`."""
-    real = by_entry.dtype.type
+    real: Any = by_entry.dtype.type
     out = np.empty((2, *rows.shape), real)
     _column_pulls(np.array(rows.T, real, order="C"), by_entry, out, _constants(real))
     return out[0].sum(axis=0, dtype=float), -2 * out[1]

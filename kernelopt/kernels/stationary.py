@@ -101,9 +101,9 @@ class Stationary(Kernel):
         stretch = np.asarray(self.gamma) ** (1 / self.power)
         rows = features.select(self.columns).rows * stretch
         rows = rows - rows.mean(axis=0) if self.power == 2 else rows
-        gram, distances = np.empty((2, len(rows), len(rows)), dtype)
+        distances: np.ndarray = np.empty((len(rows), len(rows)), dtype)
         np.maximum(self._metric(rows, rows)(slice(None), distances), 0, out=distances)
-        self.profile(distances, gram, 1.0)
+        self.profile(distances, gram := np.empty_like(distances), 1.0)
 
         def gradient(by_entry: np.ndarray) -> Gradient:
             self.slope(distances, pulls := np.empty_like(distances))

@@ -44,6 +44,7 @@ class Warped(Kernel):
     ranks: float = 0.0
     bends: Any = None
     knots_: Knots = field(init=False)
+    heights_: np.ndarray = field(init=False)
 
     definite = True
 
@@ -74,7 +75,8 @@ class Warped(Kernel):
         if self.bends is not None:
             self.bends = positive_numbers("bends", self.bends, n_columns * N_STEPS)
         self.knots_ = features.knots
-        self.kernel = self.kernel.fitted(Features(self._warp(features.rows[:1000], self._steps())))
+        self.heights_ = self.knots_.heights(self._steps())
+        self.kernel = self.kernel.fitted(Features(self._warp(features.rows[:1000], self.heights_)))
 
     def ranges(self, features: Features) -> dict[str, Dimension]:
         warped = Features(self.fitted(features).warp(features.rows))
@@ -90,7 +92,7 @@ class Warped(Kernel):
 
     def differentiated(self, features: Features, dtype: type) -> Differentiated:
         rows, steps = features.select(self.columns).rows, self._steps()
-        warped = self._warp(rows, steps)
+        warped = self._warp(rows, self.knots_.heights(steps))
         gram, inner_gradient = self.kernel.differentiated(Features(warped), dtype)
 
         def gradient(by_entry: np.ndarray) -> Gradient:
@@ -120,12 +122,12 @@ class Warped(Kernel):
             steps *= np.exp(_BEND_POWER * (logs[lower] * (1 - along) + logs[lower + 1] * along)).reshape(steps.shape)
         return steps * self.scales[self.groups, None] ** (1 / self.kernel.power)
 
-    def _warp(self, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        return self.knots_.apply(rows, steps, extend=not self.ranks)
+    def _warp(self, rows: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        return self.knots_.apply(rows, heights, extend=not self.ranks)
 
     def warp(self, rows: np.ndarray) -> np.ndarray:
         """The chosen columns as the inner kernel sees them."""
-        return self._warp(rows if self.columns is None else rows[:, self.columns], self._steps())
+        return self._warp(rows if self.columns is None else rows[:, self.columns], self.heights_)
 
     def filler(self, pairs: Pairs, dtype: type) -> Filler:
         return self.kernel.filler(Pairs(*for_both(self.warp, pairs.rows, pairs.basis)), dtype)

@@ -53,9 +53,9 @@ class Knots:
         np.cumsum(steps, axis=1, out=heights[:, 1:])
         return heights - heights[np.arange(len(steps)), self.origins, None]
 
-    def apply(self, rows: np.ndarray, steps: np.ndarray, extend: bool) -> np.ndarray:
+    def apply(self, rows: np.ndarray, heights: np.ndarray, extend: bool) -> np.ndarray:
         """Beyond the outer knots a map goes on straight if `extend`, and otherwise stays level."""
-        return _mapped(np.array(rows, float, order="C"), self.places, self.heights(steps), extend)
+        return _mapped(np.array(rows, float, order="C"), self.places, heights, extend)
 
     def by_step(self, rows: np.ndarray, by_mapped: np.ndarray) -> np.ndarray:
         """A loss's derivative by each step, given the one by each mapped value of some training rows."""

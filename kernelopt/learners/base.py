@@ -278,7 +278,7 @@ class KernelMachine(BaseEstimator):
         """`kernel_weights_` under these names for the columns, or under their own."""
         if not isinstance(kernel := self._model.kernel, WeightedSum):
             raise AttributeError(f"kernel_weights_ needs a sum of kernels, and the kernel is {kernel!r}.")
-        weights, names = {}, self._names(names)
+        weights, names = dict[str, float](), self._names(names)
         for name, weight in kernel.named_weights.items():
             part = kernel.named_parts[name]
             if isinstance(inner := part.kernel if isinstance(part, Warped) else part, Additive):

@@ -48,7 +48,7 @@ class Blend(BaseEstimator):
 
     def _average(self, answer: Callable[[Any], Any]) -> np.ndarray:
         check_is_fitted(self)
-        return sum(self.weights_[name] * np.asarray(answer(member)) for name, member in self.members_.items())
+        return np.tensordot(list(self.weights_.values()), [answer(member) for member in self.members_.values()], 1)
 
     @property
     def _first(self) -> Any:

@@ -52,7 +52,9 @@ class Regressor(MultiOutputMixin, RegressorMixin, KernelMachine):
         """`calibration` has scaled outputs for the training rows, best held out, by which a transform is undone."""
         scaling, transform = cast(Scaling, training.coded.scaling), training.coded.transform
         if transform and calibration is not None:
-            transform = transform.calibrated(*map(scaling.undo, (training.targets.T, calibration)), training.weights)
+            transform = transform.calibrated(
+                scaling.undo(training.targets.T), scaling.undo(calibration), training.weights
+            )
         return Quantities(scaling, training.coded.is_vector, self.floor, transform)
 
     def _model_of(self, training: TrainingSet, kernel: Kernel, found: Solution) -> Model:

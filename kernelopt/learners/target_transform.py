@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 Function = Callable[[np.ndarray], np.ndarray]
+Transforms = dict[str, tuple[Function, Function, Function]]
 
 # Each name has its function, the inverse, and the inverse's slope where it gives a certain value.
-TRANSFORMS: dict[str, tuple[Function, Function, Function]] = {
+TRANSFORMS: Transforms = {
     "sqrt": (np.sqrt, lambda roots: np.maximum(roots, 0) ** 2, lambda value: 2 * np.sqrt(value)),
     "log": (np.log, np.exp, np.asarray),
 }

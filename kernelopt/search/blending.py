@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.optimize import LinearConstraint, minimize
 
 from kernelopt.learners.blend import Blend, BlendClassifier, BlendRegressor
 from kernelopt.learners.gradient_fit import BATCH_STEPS
 from kernelopt.learners.sample import Sample
 from kernelopt.runtime.executors import as_finished
 from kernelopt.runtime.memory import keep_freed_memory
+from kernelopt.search.budget import Budget
 from kernelopt.search.journal import Journal
 from kernelopt.search.journal_file import PLAN
 from kernelopt.search.members import MEMBERS, Rehearsal, Tried
@@ -41,7 +41,7 @@ class BlendSearch:
     stop_reason: str = field(default="interrupt", init=False)
 
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
-        rehearsal, deadline = self.rehearsal, time.time() + (self.max_time or np.inf)
+        rehearsal, deadline = self.rehearsal, time.time() + Budget(self.max_evals, self.max_time).max_time
         names, n_steps = self._plan()
         keep_freed_memory()
         with ExitStack() as stack:
@@ -98,18 +98,19 @@ def best_weights(predictions: np.ndarray, actual: np.ndarray) -> np.ndarray:
     columns = (predictions * actual).sum(axis=2) + 1e-6 if are_classes else predictions - actual
     # Where a few large errors make up the total, the rows tell less than so many normal ones would.
     squares = columns.mean(axis=0) ** 2
-    n_rows = len(squares) * min(1, 2 * squares.mean() ** 2 / (squares.var() + 1e-300))
+    n_rows = len(squares) * min(1, (2 * squares.mean() ** 2 + 1e-300) / (squares.var() + 1e-300))
 
-    def loss(logits: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = np.exp(logs := log_softmax(logits))
-        blended = weights @ columns
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """For each row, so that one tolerance suits any number of them."""
+        blended, pull = weights @ columns, _EVENNESS / (len(actual) if are_classes else n_rows)
         if are_classes:
-            value, by_weight = -np.log(blended).sum(), -columns @ (1 / blended)
+            value, by_weight = -np.log(blended).mean(), -columns @ (1 / blended) / len(actual)
         else:
             total = blended @ blended + 1e-300
-            value, by_weight = n_rows / 2 * np.log(total), n_rows * (columns @ blended) / total
-        by_weight = by_weight + _EVENNESS * logs
-        return value + _EVENNESS * weights @ logs, weights * (by_weight - weights @ by_weight)
+            value, by_weight = np.log(total) / 2, columns @ blended / total
+        return value + pull * weights @ np.log(weights), by_weight + pull * (np.log(weights) + 1)
 
-    found = minimize(loss, np.zeros(len(columns)), jac=True, method="L-BFGS-B", bounds=[(-15, 15)] * len(columns))
-    return np.exp(log_softmax(found.x))
+    equal, bounds = np.full(len(columns), 1 / len(columns)), [(1e-6, 1)] * len(columns)
+    sums_to_1 = LinearConstraint(np.ones(len(columns)), 1, 1)
+    found = minimize(loss, equal, jac=True, method="SLSQP", bounds=bounds, constraints=sums_to_1, tol=1e-8).x
+    return found / found.sum()

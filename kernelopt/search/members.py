@@ -102,7 +102,7 @@ class Rehearsal:
 
 
 def best_transform(learner: LeastSquares, X: pd.DataFrame, y: np.ndarray, seed: int) -> str | None:
-    """The transform under which a quick model has less error in the target's own units, by a standard error."""
+    """The transform that gives a quick model the least error in the target's own units, if that is clear."""
     rows = np.random.default_rng(seed).permutation(len(y))[:_TRANSFORM_ROWS]
     rehearsal = Rehearsal(learner, X.iloc[rows], y[rows], None, None, seed)
     losses = {}
@@ -110,5 +110,5 @@ def best_transform(learner: LeastSquares, X: pd.DataFrame, y: np.ndarray, seed: 
         tried = rehearsal.run(Member(SMOOTH, name), None, _TRANSFORM_STEPS, np.inf)
         losses[name] = rehearsal.losses(tried.predictions)
     best = min(losses, key=lambda name: losses[name].sum())
-    gains = losses[None] - losses[best]
+    gains = np.sqrt(losses[None]) - np.sqrt(losses[best])  # of squares, one row would decide
     return best if gains.mean() > gains.std() / np.sqrt(len(gains)) else None

@@ -81,7 +81,9 @@ class WidthFitter:
             return float(np.log(some.weights @ (residuals**2).sum(axis=0) + 1e-300)) + 2 * freedom / sample.n_units
 
         families = [family for family in _SUMS if family.suits(sample)][: max(n_allowed, 0)] if self._can_try else []
-        least = families and error(KernelFit(Matern(rival["gamma"]), rival["C"]), freedom_of(rival["gamma"]))
+        if not families:
+            return None
+        least = error(KernelFit(Matern(rival["gamma"]), rival["C"]), freedom_of(rival["gamma"]))
         for number, family in enumerate(families):
             steps = partial(family.fit, sample, BATCH_STEPS, self._seed, lambda: self._budget.seconds_left < reserve)
             found = self._charged(f"sum {number}", steps)

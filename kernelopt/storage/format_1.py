@@ -54,6 +54,8 @@ def _upgraded(name: str, state: Fields) -> Any:
     is_fitted = any(key.endswith("_") for key in state)
     added = {key: each for key, each in _ADDED_SINCE.get(name, {}).items() if is_fitted or not key.endswith("_")}
     kind, state = allowed(name), added | state | state.get("cvargs", {})
+    if name == "Forecaster" and is_fitted:
+        state |= {"members_": [(state["recipe_"], state["best_estimator_"], 1.0)], "transforms_": ["none"]}
     if issubclass(kind, KernelMachine) and "expansion_" in state:
         state["model_"] = _model(kind, state)
     params = {key: state[key] for key in inspect.signature(kind).parameters if key in state}

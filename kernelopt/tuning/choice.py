@@ -95,10 +95,10 @@ class Chooser:
         pipeline.set_params(**clone(search.best_params_, safe=False))
         if "probability" in pipeline["learner"].get_params():  # whether or not the search needed them
             pipeline.set_params(learner__probability=True)
-        trials = search.cv_results_ | {"params": list(map(_learner_params, search.cv_results_["params"]))}
+        trials = search.cv_results_ | {"params": list(map(learner_params, search.cv_results_["params"]))}
         notes = [note for note in search.notes_ if note not in search.range_notes_]
-        found = (search.scoring_, search.best_score_, search.stop_reason_, notes, search.range_notes_)
-        return Choice(pipeline, _learner_params(search.best_params_) | given, trials, *found)
+        found = (str(search.scoring_), search.best_score_, search.stop_reason_, notes, search.range_notes_)
+        return Choice(pipeline, learner_params(search.best_params_) | given, trials, *found)
 
     def _blend(self, rows: np.ndarray) -> Choice:
         settings, problem, splitter = self.settings, self.study.problem, self.study.splitter
@@ -135,7 +135,7 @@ class Chooser:
         return Choice(pipeline, {"members": members}, trials, scoring, score, search.stop_reason, notes * is_late)
 
 
-def _learner_params(params: dict[str, Any]) -> dict[str, Any]:
+def learner_params(params: dict[str, Any]) -> dict[str, Any]:
     return {name.removeprefix("learner__"): value for name, value in params.items()}
 
 

@@ -26,7 +26,7 @@ def stop_once(monkeypatch):
             if pending and len(trials) >= 10:
                 raise pending.pop()
 
-        monkeypatch.setattr("kernelopt.tuning.run.KernelSearchCV", partial(KernelSearchCV, callbacks=[callback]))
+        monkeypatch.setattr("kernelopt.tuning.choice.KernelSearchCV", partial(KernelSearchCV, callbacks=[callback]))
 
     return arrange
 
@@ -94,7 +94,7 @@ def test_a_journal_with_trials_outlives_an_error_and_force(kernelopt, frame, sto
 def test_a_run_that_was_begun_with_other_scores_keeps_its_journal_and_goes_on(kernelopt, frame, stop_once, monkeypatch):
     stop_once(Killed)
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr("kernelopt.tuning.run.choose_scoring", lambda *given: "r2")
+        patch.setattr("kernelopt.tuning.choice.choose_scoring", lambda *given: "r2")
         kernelopt(f"{TUNE} out")
     assert kernelopt(f"{TUNE} out").json["cv_score"] < 0
     assert Path("out/earlier-1/journal.db").exists()

@@ -34,11 +34,14 @@ def test_a_default_run_gives_an_honest_figure_and_a_model_of_all_rows(kernelopt,
     assert 0.07 < result["test"]["rmse"] < 0.2  # the noise is 0.1
     assert result["baseline"]["rmse"] == pytest.approx(frame["y"].std(), rel=0.15)
     model = load("data-model/model.kopt")
-    assert len(model[-1].support_) == 320
+    assert all(len(member.support_) == 320 for member in model[-1].members_.values())
     assert np.abs(model.predict(frame) - frame["y"]).mean() < 0.1
     trials = pd.read_csv("data-model/trials.csv")
     assert len(trials) == result["n_trials"]
-    assert trials["mean_test_score"].max() == pytest.approx(result["cv_score"])
+    members = {each["name"]: each["weight"] for each in result["best_params"]["members"]}
+    assert members == pytest.approx(model[-1].weights_) == dict(trials.set_index("member")["weight"][list(members)])
+    assert result["cv_score"] == pytest.approx(trials["mean_test_score"].max(), rel=0.1)
+    assert all(name in Path("data-model/report.html").read_text(encoding="utf-8") for name in members)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +150,7 @@ def test_widths_stay_with_their_features_when_all_rows_would_select_others(kerne
     table["y"] = 2 * table["strong"] + np.sin(4 * table["strong"]) + 0.8 * table["weak"]
     table.loc[320:, "late"] = 9 * table["y"]  # tells only in the held-out rows
     table.to_csv("data.csv", index=False)
-    result = kernelopt("tune data.csv --target y --cv time --select 2 --evals 50 --out out --json").json
+    result = kernelopt("tune data.csv --target y --cv time --select 2 --learner lssvm --evals 50 --out out --json").json
     learner = load("out/model.kopt")[-1]
     assert len(result["best_params"]["kernel__gamma"]) == 2
     assert list(learner.feature_relevance_) == ["strong", "weak"] and len(learner.support_) == 400

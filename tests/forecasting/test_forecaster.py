@@ -50,6 +50,22 @@ def test_the_other_regressors(learner):
     np.testing.assert_allclose(forecaster.predict(), CLEAN[72:], atol=1.5)
 
 
+@pytest.mark.parametrize(("n_values", "horizon"), [(6, 1), (6, 30), (14, 6), (26, 18)])
+def test_a_short_series_is_forecast(n_values, horizon):
+    line = 20 + 2 * np.arange(n_values + horizon)
+    table = Forecaster(horizon=horizon, max_evals=4).fit(line[:n_values] + 0.2 * NOISE[0, :n_values]).forecast()
+    np.testing.assert_allclose(table["prediction"], line[n_values:], rtol=0.2)
+    assert ((table["lower"] < line[n_values:]) & (line[n_values:] < table["upper"])).all()
+    with pytest.raises(ValueError, match="at least 6"):
+        Forecaster().fit(line[:5])
+
+
+def test_monthly_dates_suggest_a_season_that_the_values_alone_leave_in_doubt():
+    dated = Forecaster(horizon=12, max_evals=4).fit(SALES[:30])
+    assert dated.season_ == 12 and Forecaster(horizon=12, max_evals=4).fit(SALES[:30].to_numpy()).season_ != 12
+    np.testing.assert_allclose(dated.predict(), CLEAN[30:42], atol=2)
+
+
 def test_growth_by_a_factor_is_found():
     forecaster = quick(horizon=8, transform="auto", lags=1).fit(1.05 ** np.arange(40))
     np.testing.assert_allclose(forecaster.predict(), 1.05 ** np.arange(40, 48))
@@ -80,8 +96,8 @@ def test_future_rows_are_matched_by_date(driven):
         driven.predict(dated.drop("2021-11-01"))
 
 
-@pytest.mark.parametrize("settings", [{"horizon": 1}, {"horizon": 12}, {"horizon": 2, "season": 12, "lags": 9}])
-def test_a_short_series_is_told_the_length_that_is_enough(settings):
+@pytest.mark.parametrize("settings", [{"lags": 1}, {"horizon": 12, "lags": 2}, {"horizon": 2, "season": 12, "lags": 9}])
+def test_a_series_too_short_for_given_lags_is_told_the_length_that_is_enough(settings):
     with pytest.raises(ValueError, match=r"has 10 values.* at least \d+") as refusal:
         quick(**settings).fit(SALES[:10])
     needed = int(str(refusal.value).split("at least ")[1].split()[0])
@@ -125,12 +141,12 @@ def test_a_backtest_equals_plain_fits_to_the_past_alone(kernel):
 
 def test_the_test_figure_comes_from_settings_chosen_without_the_end():
     values = NOISE[1, :50].cumsum()
-    forecaster, earlier = quick(horizon=2).fit(values), quick(horizon=2).fit(values[:40])
+    forecaster, earlier = (quick(horizon=2, differencing=0).fit(each) for each in (values, values[:40]))
     backtest = Backtest(values, np.empty((50, 0)), horizon=2, first_origin=40, window=600)
-    forecasts = backtest.forecasts(earlier.recipe_, earlier.best_estimator_)
+    forecasts = sum(weight * backtest.forecasts(recipe, learner) for recipe, learner, weight in earlier.members_)
     actual = np.column_stack([values[40:49], values[41:]])
     assert forecaster.best_params_ != earlier.best_params_
-    assert forecaster.test_["rmse"] == pytest.approx(np.sqrt(np.mean((forecasts - actual) ** 2)))
+    assert forecaster.test_["rmse"] == pytest.approx(np.sqrt(np.mean((forecasts - actual) ** 2)), rel=1e-4)
     assert forecaster.test_["persistence_mae"] == pytest.approx(np.mean(abs(actual - values[39:48, None])))
 
 

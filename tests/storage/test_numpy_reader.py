@@ -10,7 +10,7 @@ import pytest
 from scipy.special import expit
 
 from kernelopt import LSSVC, LSSVR, RVC, RVR, SVC, SVR, save, tune
-from kernelopt.kernels import RBF, Laplacian, Linear, Matern, Periodic, Polynomial, Sigmoid
+from kernelopt.kernels import RBF, Additive, Laplacian, Linear, Matern, Periodic, Polynomial, Sigmoid, Warped
 
 PAGE = (Path(__file__).parents[2] / "docs" / "model-file.md").read_text(encoding="utf-8")
 SOURCE = re.findall(r"```python\n(.*?)\nstored = ", PAGE[PAGE.index("## Predicting") :], re.DOTALL)[0]
@@ -22,6 +22,7 @@ LABELS = np.array(["a", "b", "c", "d"])[np.digitize(Y, [1.5, 2.3, 3.1])]
 KERNELS = [
     RBF([1, 0.2, 0.1]), Matern(nu=0.5), Matern([1, 2, 3]), Matern(nu=2.5), Laplacian([1, 0.5], columns=[2, 0]),
     Sigmoid(), Linear(), Polynomial() + Periodic(period=6, columns=[0]) * RBF() + Linear(columns=[1]),
+    Warped(Matern(), [1, 2], [0, 0, 1], bends=np.linspace(0.5, 2, 42)) + Warped(Additive(), ranks=0.5, columns=[2]),
 ]  # fmt: skip
 
 
@@ -43,7 +44,7 @@ def test_the_reader_does_without_kernelopt():
 def test_quantities(stored, learner, kernel):
     learner = learner.with_params({"kernel": kernel}).fit(X, Y)
     model = stored(learner)["model_"]
-    predicted = np.maximum(READER["outputs"](model, NEW)[:, 0], model["link"]["floor"] or -np.inf)
+    predicted = READER["quantities"](model, NEW)[:, 0]
     np.testing.assert_allclose(predicted, learner.predict(NEW), atol=1e-6)
 
 
@@ -84,4 +85,12 @@ def test_the_model_of_a_table(stored):
     numbers = frame[["a", "b"]].to_numpy()
     scaled = (np.where(np.isnan(numbers), encoder["median_"], numbers) - encoder["mean_"]) / encoder["scale_"]
     rows = np.c_[scaled, frame["a"].isna(), frame["kind"] == "u", frame["kind"] == "v"]
-    np.testing.assert_allclose(READER["outputs"](learner["model_"], rows)[:, 0], pipeline.predict(frame), atol=1e-6)
+    weights = dict(learner["weights_"])
+    parts = [weights[name] * READER["quantities"](member["model_"], rows)[:, 0] for name, member in learner["members_"]]
+    np.testing.assert_allclose(sum(parts), pipeline.predict(frame), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["log", "sqrt"])
+def test_a_transformed_target(stored, name):
+    learner, far = LSSVR(Linear(), target_transform=name).fit(X, np.exp(Y)), 2 * NEW
+    np.testing.assert_allclose(READER["quantities"](stored(learner)["model_"], far)[:, 0], learner.predict(far))

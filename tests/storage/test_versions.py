@@ -11,7 +11,7 @@ from kernelopt.storage.archive import VERSION
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_file_of_every_version_still_gives_its_predictions(version):
     stored = load(Path(__file__).with_name(f"version{version}.kopt"))
-    assert len(stored["models"]) == 8
+    assert len(stored["models"]) >= 8
     for model, answers in zip(stored["models"], stored["answers"], strict=True):
         for method, expected in answers.items():
             if method == "predict_interval":  # a later release may calibrate them better

@@ -63,7 +63,7 @@ def test_ctrl_c_is_raised(frame, monkeypatch):
     def interrupt(trials):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("kernelopt.tuning.run.KernelSearchCV", partial(KernelSearchCV, callbacks=[interrupt]))
+    monkeypatch.setattr("kernelopt.tuning.choice.KernelSearchCV", partial(KernelSearchCV, callbacks=[interrupt]))
     with pytest.raises(KeyboardInterrupt):
         tune(frame, "y", **QUICK)
 
