@@ -5,8 +5,10 @@ import warnings
 
 from benchmarks import (
     command,
+    estimates,
     forecasts,
     large,
+    large_tables,
     limits,
     optimizers,
     overheads,
@@ -30,7 +32,8 @@ _OTHERS = [
     large.hundred_thousand_rows, large.exact_memory, large.landmarks, limits.inner_loops, tables.tables,
     tables.table_intervals, forecasts.competitions,
     simulations.report_intervals, simulations.compare_tests, studies.true_features, studies.feature_search,
-    studies.small_models,
+    studies.small_models, estimates.few_rows_first, estimates.racing, estimates.sixteen_workers, large.words,
+    large_tables.large_tables, large_tables.more_rows, large_tables.million_rows,
 ]  # fmt: skip
 BENCHMARKS = {run.__name__: run for run in _IN_QUICK_MODE + _OTHERS} | {
     "optimizers": optimizers.main,

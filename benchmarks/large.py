@@ -7,7 +7,10 @@ from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, csr_matrix
+from sklearn import svm
 from sklearn.datasets import make_friedman1
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, train_test_split
@@ -15,9 +18,9 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks import peers
 from benchmarks.data import is_regression, load
-from benchmarks.searches import LEARNERS
+from benchmarks.searches import LEARNERS, best_loss
 from benchmarks.timing import race, report, table, timed
-from kernelopt import LSSVR, KernelSearchCV
+from kernelopt import LSSVR, SVC, KernelSearchCV
 
 N_LANDMARKS = 300
 GAMMAS, CS = [0.01, 0.03, 0.1, 0.3], [1.0, 10.0, 100.0, 1e3, 1e4]
@@ -29,7 +32,7 @@ def _with_peak(work: Callable[[], Any]) -> tuple[float, float]:
         return seconds, next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024 / 1e9
 
 
-def _alone(work: Callable[[], Any]) -> tuple[float, float]:
+def alone(work: Callable[[], Any]) -> tuple[float, float]:
     """Seconds and peak gigabytes, in a process of its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_with_peak, work).result()
@@ -59,8 +62,8 @@ def hundred_thousand_rows(quick: bool) -> None:
     report(f"20 candidates on {N_LANDMARKS} landmarks", [result])
     tenth = partial(_landmark_search().fit, X[: n_rows // 10], y[: n_rows // 10])
     rows = {
-        f"{n_rows // 10:,} rows": (timed(tenth)[0], _alone(tenth)[1]),
-        f"{n_rows:,} rows": (result.ours, _alone(ours)[1]),
+        f"{n_rows // 10:,} rows": (timed(tenth)[0], alone(tenth)[1]),
+        f"{n_rows:,} rows": (result.ours, alone(ours)[1]),
     }
     table("The same search alone", ["seconds", "peak GB"], rows)
 
@@ -69,10 +72,25 @@ def exact_memory(quick: bool) -> None:
     X, y = load("power_plant", 2000 if quick else None)
     spaces = {"svm": {"C": [1.0, 100.0]}, "lssvm": {"C": [1.0, 1e3, 1e6]}, "rvm": {}}
     rows = {
-        family: _alone(partial(KernelSearchCV(LEARNERS[family][1](), space | {"kernel__gamma": [3.0]}).fit, X, y))
+        family: alone(partial(KernelSearchCV(LEARNERS[family][1](), space | {"kernel__gamma": [3.0]}).fit, X, y))
         for family, space in spaces.items()
     }
     table(f"An exact 5-fold search and refit on {len(X):,} rows of power_plant", ["seconds", "peak GB"], rows)
+
+
+def words(quick: bool) -> None:
+    """Made-up documents: Zipf's law, with a few words that tell the class."""
+    rng, n_rows, n_words = np.random.default_rng(0), 500 if quick else 2000, 100_000
+    y, used = np.arange(n_rows) % 4, (n_words ** rng.random((n_rows, 200))).astype(int) - 1
+    used = np.where(rng.random(used.shape) < 0.02, 100 + 4 * (used % 50) + y[:, None], used)
+    counts = csr_array((np.ones(used.size), (np.repeat(np.arange(n_rows), 200), used.ravel())), (n_rows, n_words))
+    X, space = csr_matrix(TfidfTransformer().fit_transform(counts)), {"C": [1.0, 10.0], "kernel__gamma": [0.1, 1.0]}
+    X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)  # which LIBSVM needs
+    ours = partial(KernelSearchCV(SVC(), space, optimizer="grid", cv=peers.FOLDS, refit=False).fit, X, y)
+    peer = peers.grid_search(svm.SVC(cache_size=2000), peers.translated("svm", space), False)
+    result = race(f"{n_rows:,} × {n_words:,}", ours, partial(peer.fit, X, y), "scikit-learn", best_loss, quick)
+    report("SVC on tf-idf, four candidates", [result])
+    table("The default search alone", ["seconds", "peak GB"], {"": alone(partial(KernelSearchCV(SVC()).fit, X, y))})
 
 
 def landmarks(quick: bool) -> None:

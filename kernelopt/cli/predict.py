@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from kernelopt.cli.terminal import tell, tell_notes
-from kernelopt.learners.blend import BlendClassifier, BlendRegressor, machines_in
+from kernelopt.cli.terminal import tell_notes
+from kernelopt.learners.blend import BlendClassifier, BlendRegressor
 from kernelopt.learners.classifier import Classifier
 from kernelopt.learners.regressor import RegressorWithIntervals
 from kernelopt.preparation.encoder import TableEncoder
@@ -20,8 +20,6 @@ from kernelopt.tables.text import listing
 from kernelopt.tables.writing import csv_text, replacing
 from kernelopt.tuning.folder import refuse_replacing_inputs
 from kernelopt.tuning.settings import Settings
-
-_SLOW_INTERVALS_FROM = 4_000  # rows that the model keeps
 
 
 def run(settings: Settings) -> None:
@@ -84,8 +82,6 @@ def _predictions(model: Any, X: Any, settings: Settings) -> dict[str, np.ndarray
         return {"prediction": model.classes_[shares.argmax(axis=1)], **by_class}
     columns = {"prediction": model.predict(X)}
     if settings.intervals and isinstance(model, BlendRegressor | RegressorWithIntervals):
-        if (n_kept := len(machines_in(model)[0].support_)) > _SLOW_INTERVALS_FROM:
-            tell(f"Intervals from {n_kept:,} training rows take a while. --no-intervals skips them.")
         try:
             columns["lower"], columns["upper"] = model.predict_interval(X, level=settings.level)
         except (ValueError, MemoryError) as error:

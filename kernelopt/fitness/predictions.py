@@ -10,7 +10,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
 from kernelopt.fitness.pipelines import final_step, wrapped
-from kernelopt.learners import Model
+from kernelopt.learners.cell_model import AnyModel
 from kernelopt.learners.links import Quantities
 from kernelopt.learners.training import Query
 
@@ -49,7 +49,7 @@ class Predictions(BaseEstimator):
         return cls(get_tags(estimator).estimator_type, getattr(estimator, "classes_", None), methods)
 
     @classmethod
-    def of_model(cls, model: Model, query: Query, target_transformers: list[BaseEstimator]) -> "Predictions":
+    def of_model(cls, model: AnyModel, query: Query, target_transformers: list[BaseEstimator]) -> "Predictions":
         size: Methods = {"n_vectors": lambda: np.array(len(model.pruned().support))}
         methods: Methods = {"predict": partial(model.predict, query), **size}
         if isinstance(model.link, Quantities):

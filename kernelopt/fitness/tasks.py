@@ -26,11 +26,14 @@ class Scope:
         Each fold trains only on those of its rows that are among these. It is still scored on all its validation rows.
     responses : tuple of str
         The methods, such as "predict", whose answers on the validation rows are wanted.
+    rivals : ndarray of shape (n_rivals, n_folds), optional
+        A candidate stops once it is behind all of these on the folds so far.
     """
 
     folds: tuple[int, ...] | None = None
     rows: np.ndarray | None = None
     responses: tuple[str, ...] = ()
+    rivals: np.ndarray | None = None
 
     @cached_property
     def rows_key(self) -> str:
@@ -86,6 +89,12 @@ class Outcome:
     predictions: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)
     finished_at: float = field(default_factory=clock)
     cpu_at: float = field(default_factory=time.process_time)
+
+    def joined(self, later: "Outcome") -> "Outcome":
+        """With the same candidate's outcome on further folds."""
+        scores = np.where(np.isnan(later.by_scorer), self.by_scorer, later.by_scorer)
+        seconds, converged = self.seconds + later.seconds, self.converged and later.converged
+        return Outcome(scores, seconds, converged, later.error, bool(np.isnan(scores).any()))
 
     @property
     def status(self) -> Literal["complete", "estimate", "failed"]:

@@ -31,7 +31,7 @@ def start_workers(
     n_threads = 1
     if route.learner is not None:
         # A quarter of the budget is for the caches, and the validation rows add a quarter to a fit.
-        task_bytes = 1.25 * route.learner.memory_needed(n_rows)
+        task_bytes = 1.25 * route.learner.memory_needed(route.learner.rows_at_once(n_rows))
         capacity = int(0.75 * memory_budget() / task_bytes)
         if max_time == math.inf:  # then pausing only serves a Ctrl-C, which is not worth gigabytes
             n_spare = min(n_spare, int(_PAUSED_BYTES / task_bytes))

@@ -171,7 +171,7 @@ class Kernel:
             return function(values, pairs.rows[block])
 
         # A block stays in the cache, with a copy of its rows, unless it needs more rows to repay a pass over the basis.
-        n_basis, n_features = pairs.basis.shape
+        n_basis, n_features = len(pairs.basis), pairs.basis.size // max(len(pairs.basis), 1)
         n_rows = max(2**19 // max(n_basis + n_features, 64), least_rows, min(n_basis, n_features, 512))
         parts = blocks(len(pairs.rows), 1, n_rows)
         return np.concatenate(map_in_threads(on_block, parts, worthwhile=len(parts) > 1))

@@ -10,6 +10,7 @@ from kernelopt.kernels.features import Features
 from kernelopt.kernels.loops import power, tanh
 from kernelopt.kernels.metrics import dot_products
 from kernelopt.kernels.pairs import Filler, Pairs
+from kernelopt.kernels.sparse import square_norms
 from kernelopt.runtime.checks import check_count, check_number
 from kernelopt.space import Dimension, Integer, LogUniform, Uniform
 
@@ -28,8 +29,8 @@ class _OfProducts(Kernel):
         return fill
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:
-        chosen = rows if self.columns is None else rows[:, self.columns]
-        products = np.einsum("ij,ij->i", chosen, chosen)
+        chosen = rows if self.columns is None else rows[:, list(self.columns)]
+        products = square_norms(chosen)
         self.profile(products)
         return products
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kernelopt.kernels.metrics import Measure
+from kernelopt.kernels.sparse import SparseRows, dense, square_norms
 from kernelopt.kernels.warps import Knots
 
 _MOST_SUBSETS_KEPT = 32
@@ -72,16 +73,18 @@ class Features:
 
     @cached_property
     def variances(self) -> np.ndarray:
+        if isinstance(self.rows, SparseRows):
+            return np.maximum(self.average(self.rows * self.rows) - self.average(self.rows) ** 2, 0)
         shifted = self.rows - self.rows[0]  # exactly zero in a constant column
         return self.average((shifted - self.average(shifted)) ** 2)
 
     @cached_property
     def mean_square_norm(self) -> float:
-        return float(self.average(np.einsum("ij,ij->i", self.rows, self.rows)))
+        return float(self.average(square_norms(self.rows)))
 
     @cached_property
     def knots(self) -> Knots:
-        return Knots.of(self.rows)
+        return Knots.of(dense(self.rows))
 
     def neighbour_distance(self, metric: Measure) -> float:
         """The typical distance from a row to the nearest row that differs from it; infinite if all are equal."""

@@ -5,10 +5,12 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
 from kernelopt.kernels.loops import centred_with_norms, city_block
+from kernelopt.kernels.sparse import SparseRows, dense, square_norms
 from kernelopt.runtime.interrupts import checkpoint
 from kernelopt.runtime.memory import blocks
 from kernelopt.runtime.threads import map_in_threads
@@ -51,8 +53,27 @@ def _mirrored_products(rows: np.ndarray) -> np.ndarray:
     return products
 
 
+def _sparse_products(rows: Any, basis: Any) -> Source:
+    by_feature = basis.T.tocsr() if isinstance(basis, SparseRows) else basis.T
+
+    def fill(block: slice, out: np.ndarray) -> np.ndarray:
+        out[:] = dense(rows[block] @ by_feature)
+        return out
+
+    return fill
+
+
+def _sparse_squared_distances(rows: Any, basis: Any) -> Source:
+    products, norms = _sparse_products(rows, basis), square_norms(basis) * (1 - 1e-14)
+    return lambda block, out: np.add(
+        norms - 2 * products(block, np.empty(out.shape)), square_norms(rows[block])[:, None], out=out
+    )
+
+
 def dot_products(rows: np.ndarray, basis: np.ndarray) -> Source:
-    if rows is basis and rows.shape[1] >= _WIDE and len(rows) <= _MOST_MIRRORED:
+    if isinstance(rows, SparseRows) or isinstance(basis, SparseRows):
+        return _sparse_products(rows, basis)
+    if rows is basis and rows.shape[1] >= max(_WIDE, len(rows) / 4) and len(rows) <= _MOST_MIRRORED:
         products = _mirrored_products(rows)
         return lambda block, out: np.positive(products[block], out=out)
     return lambda block, out: _products(rows[block], basis, out)
@@ -79,9 +100,11 @@ def _wide_squared_distances(rows: np.ndarray, basis: np.ndarray, centre: np.ndar
 
 def squared_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
     """|x|² + |z|² − 2x·z as one matrix product. Equal rows get a value just below zero, which profiles clip."""
+    if isinstance(rows, SparseRows) or isinstance(basis, SparseRows):
+        return _sparse_squared_distances(rows, basis)
     centre, n_features = np.add.reduce(basis) / len(basis), basis.shape[1]
     shrink = 1 - 4 * math.sqrt(n_features + 2) * sys.float_info.epsilon
-    if n_features >= _WIDE:
+    if n_features >= max(_WIDE, min(len(basis) / 4, 500)):
         return _wide_squared_distances(rows, basis, centre, shrink)
 
     def extended(points: np.ndarray) -> np.ndarray:
@@ -96,6 +119,7 @@ def squared_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
 
 
 def city_block_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
+    rows, basis = for_both(dense, rows, basis)
     some = np.sort(basis[:: -(-len(basis) // 16)], axis=0)
     centre = some[len(some) // 2]  # of a column that mostly has one value, that value
     shifted = np.subtract(basis.T, centre[:, None], order="C")

@@ -3,10 +3,12 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from kernelopt.kernels.metrics import Measure, Source, for_both
+from kernelopt.kernels.sparse import dense
 from kernelopt.runtime.memory import Allowance, blocks
 
 Filler = Callable[[slice, np.ndarray], object]
@@ -25,20 +27,29 @@ class Pairs:
         self._last_keys: deque[tuple] = deque(maxlen=_MOST_PARTS)
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, np.ndarray]]:
+        """A copy on another machine starts without the kept distances."""
+        return type(self), (self.rows, self.basis)
+
     def blocks(self) -> list[slice]:
         """Blocks that stay in the processor's cache, but have enough rows to repay a pass over a wide basis."""
         return blocks(*self.shape, max(2**18, min(4 * self.basis.size, 2**22)))
 
     def select(self, columns: tuple[int, ...] | None) -> tuple[np.ndarray, np.ndarray]:
-        return for_both(
-            lambda points: points if columns is None else points.take(columns, axis=1), self.rows, self.basis
-        )
+        """Dense, also where the rows are sparse."""
+        return for_both(dense, *self._chosen(columns))
+
+    def _chosen(self, columns: tuple[int, ...] | None) -> tuple[np.ndarray, np.ndarray]:
+        def of(points: Any) -> np.ndarray:
+            return points.take(columns, axis=1) if isinstance(points, np.ndarray) else points[:, list(columns or ())]
+
+        return (self.rows, self.basis) if columns is None else for_both(of, self.rows, self.basis)
 
     def measure(self, metric: Measure, columns: tuple[int, ...] | None, dtype: type) -> Source:
         key = (metric, columns, dtype)
         with self._lock:
             if key not in self._kept:
-                fill = metric(*self.select(columns))
+                fill = metric(*self._chosen(columns))
                 n_bytes = self.shape[0] * self.shape[1] * np.dtype(dtype).itemsize
                 # Most subsets of a search for features come once, and keeping them would only cost time.
                 is_worth_keeping = columns is None or key in self._last_keys

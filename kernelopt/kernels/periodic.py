@@ -8,6 +8,7 @@ import numpy as np
 from kernelopt.kernels.base import Kernel
 from kernelopt.kernels.features import Features
 from kernelopt.kernels.pairs import Filler, Pairs
+from kernelopt.kernels.sparse import dense
 from kernelopt.kernels.stationary import RBF
 from kernelopt.runtime.checks import check_number
 from kernelopt.space import Dimension, LogUniform
@@ -29,7 +30,7 @@ class Periodic(Kernel):
     @staticmethod
     def _span(features: Features) -> float:
         units = 1.0 if features.units is None else features.units
-        return float((np.ptp(features.rows, axis=0) * units).max()) or 1.0
+        return float((np.ptp(dense(features.rows), axis=0) * units).max()) or 1.0
 
     def _adapt(self, features: Features) -> None:
         if self.period is None:

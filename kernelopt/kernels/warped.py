@@ -11,6 +11,7 @@ from kernelopt.kernels.dot import Linear
 from kernelopt.kernels.features import Features
 from kernelopt.kernels.metrics import for_both
 from kernelopt.kernels.pairs import Filler, Pairs
+from kernelopt.kernels.sparse import dense
 from kernelopt.kernels.stationary import Stationary
 from kernelopt.kernels.warps import LEVELS, N_STEPS, Knots
 from kernelopt.runtime.checks import check_number, positive_numbers
@@ -123,7 +124,7 @@ class Warped(Kernel):
         return steps * self.scales[self.groups, None] ** (1 / self.kernel.power)
 
     def _warp(self, rows: np.ndarray, heights: np.ndarray) -> np.ndarray:
-        return self.knots_.apply(rows, heights, extend=not self.ranks)
+        return self.knots_.apply(dense(rows), heights, extend=not self.ranks)
 
     def warp(self, rows: np.ndarray) -> np.ndarray:
         """The chosen columns as the inner kernel sees them."""

@@ -4,9 +4,9 @@ import inspect
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import KW_ONLY, dataclass, field
-from functools import cache
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cache, partial
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -15,11 +15,15 @@ from sklearn.utils import check_random_state
 
 from kernelopt.kernels import Additive, Features, Kernel, Linear, Precomputed, Warped, WeightedSum, as_kernel
 from kernelopt.kernels.pairs import Pairs
+from kernelopt.kernels.sparse import dense
+from kernelopt.learners.cell_model import AnyModel, CellModel
 from kernelopt.learners.expansion import Expansion
 from kernelopt.learners.links import Link, Quantities
 from kernelopt.learners.model import Model, Uncertainty
-from kernelopt.learners.training import Query, Scaling, Targets, TrainingSet, checked_weights, dense, validated
+from kernelopt.learners.partition import LARGEST, Partition
+from kernelopt.learners.training import Query, Scaling, Targets, TrainingSet, as_rows, checked_weights, validated
 from kernelopt.runtime.checks import check_choice, check_count, check_number
+from kernelopt.runtime.executors import spread
 from kernelopt.runtime.memory import Allowance, fits_in_memory, memory_budget
 from kernelopt.runtime.threads import one_blas_thread
 from kernelopt.space import Dimension, LogUniform
@@ -61,8 +65,9 @@ class KernelMachine(BaseEstimator):
     _: KW_ONLY
     scale: bool = True
     n_landmarks: int | None = None
+    cell_size: int | None = None
     random_state: Any = 0
-    model_: Model = field(init=False)
+    model_: AnyModel = field(init=False)
 
     fitted_fields: ClassVar = ("model_", "n_features_in_", "feature_names_in_")
     """What a model file holds besides the parameters."""
@@ -108,7 +113,11 @@ class KernelMachine(BaseEstimator):
         coded = self._code_targets(y, weights)
         if self.is_pairwise and X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed kernel must be a square matrix, not of shape {X.shape}.")
-        X, weights, landmarks = dense(X)[coded.indices], weights[coded.indices], None
+        X, weights, landmarks = (
+            (dense(X) if self.is_pairwise else as_rows(X))[coded.indices],
+            weights[coded.indices],
+            None,
+        )
         if self.n_landmarks is not None and self.n_landmarks < len(X):
             landmarks = np.sort(check_random_state(self.random_state).choice(len(X), self.n_landmarks, replace=False))
         scaling = Scaling.of_features(X, weights, self.scale and not self.is_pairwise)
@@ -119,16 +128,21 @@ class KernelMachine(BaseEstimator):
 
     def validation_pairs(self, training: TrainingSet, X: Any, allowance: Allowance | None = None) -> Pairs:
         """Check and scale rows that the models of `training` will predict, and pair them with its basis."""
-        rows = dense(validated(self.with_params({})._expect(training), X, reset=False))
+        rows = self.with_params({})._expect(training)._rows(X)
         return Pairs(training.scaling(rows), training.pairs.basis, allowance)
 
-    def fit_path(self, training: TrainingSet, values: Sequence[float] | None = None) -> Iterator[Model]:
+    def fit_path(self, training: TrainingSet, values: Sequence[float] | None = None) -> Iterator[AnyModel]:
         """A model for each of the ascending, finite `values` of `path_parameter`, by default for its own."""
         self.check_memory(len(training.indices))
         name = self.path_parameter
         values = list(values or ([getattr(self, name)] if name else []))
         (self.with_params({name: values[0]}) if name and values[0] != getattr(self, name) else self).check_settings()
         kernel = as_kernel(self.kernel).fitted(training.features)
+        if self.has_cells(len(training.indices)):
+            return iter(self._fit_cells(training, kernel, values))
+        return self._models(training, kernel, values)
+
+    def _models(self, training: TrainingSet, kernel: Kernel, values: list[float]) -> Iterator[Model]:
         solutions, last = self.solve(training, kernel, values), None
         for _ in range(len(values) or 1):
             with np.errstate(over="ignore", invalid="ignore"):
@@ -136,7 +150,23 @@ class KernelMachine(BaseEstimator):
                     model, last = self._model_of(training, kernel, solution), solution
             yield model
 
-    def hold(self, model: Model, training: TrainingSet) -> Self:
+    def has_cells(self, n_samples: int) -> bool:
+        return self.cell_size is not None and self.cell_size < n_samples
+
+    def _fit_cells(self, training: TrainingSet, kernel: Kernel, values: list[float]) -> list[CellModel]:
+        if self.is_pairwise or not kernel.interpolates or not isinstance(training.features.rows, np.ndarray):
+            raise ValueError("cell_size needs dense features. For words or a given kernel matrix, set n_landmarks.")
+        partition, cells = Partition.of(training, kernel, cast(int, self.cell_size))
+        parts = [(training.take(rows), training.indices[rows]) for rows in cells]
+        paths = spread(partial(self.with_params({})._fit_cell, kernel, values), parts, "Fitting cells")
+        return [CellModel(partition, models) for models in zip(*paths, strict=True)]
+
+    def _fit_cell(self, kernel: Kernel, values: list[float], part: tuple[TrainingSet, np.ndarray]) -> list[Model]:
+        training, indices = part
+        models = self._models(training, kernel, values)
+        return [replace(model, support=indices[model.support], details={}) for model in models]
+
+    def hold(self, model: AnyModel, training: TrainingSet) -> Self:
         """Become the fitted estimator of a model from `fit_path`."""
         self.model_ = model.pruned()
         return self._expect(training)
@@ -160,6 +190,10 @@ class KernelMachine(BaseEstimator):
         check_choice("scale", self.scale, (True, False))
         if self.n_landmarks is not None:
             check_count("n_landmarks", self.n_landmarks)
+        if self.cell_size is not None:
+            check_count("cell_size", self.cell_size, at_least=10)
+            if self.n_landmarks is not None:
+                raise ValueError("Set either cell_size or n_landmarks.")
         if self.path_parameter:
             check_number(self.path_parameter, getattr(self, self.path_parameter), above=0)
 
@@ -167,9 +201,12 @@ class KernelMachine(BaseEstimator):
         """The bytes that a fit takes at its peak; by default two kernel matrices."""
         return 16 * n_samples * min(n_samples, self.n_landmarks or n_samples)
 
+    def rows_at_once(self, n_samples: int) -> int:
+        return min(n_samples, int(LARGEST * (self.cell_size or n_samples)))
+
     def check_memory(self, n_samples: int) -> None:
-        if not fits_in_memory(needed := self.memory_needed(n_samples)):
-            remedy = "Lower n_landmarks." if self.n_landmarks else "Set n_landmarks (try 1000) to approximate it."
+        if not fits_in_memory(needed := self.memory_needed(self.rows_at_once(n_samples))):
+            remedy = "Lower n_landmarks." if self.n_landmarks else "Set cell_size (try 2000) or n_landmarks (try 1000)."
             raise MemoryError(
                 f"{type(self).__name__} on {n_samples:,} rows needs {needed / 1e9:,.1f} GB, and "
                 f"{memory_budget() / 1e9:,.1f} GB may be used here. {remedy}"
@@ -211,13 +248,22 @@ class KernelMachine(BaseEstimator):
         return vars(self).get("feature_names_in_")
 
     @property
-    def _model(self) -> Model:
+    def _model(self) -> AnyModel:
         if "model_" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.model_
 
+    @property
+    def _whole(self) -> Model:
+        if not isinstance(model := self._model, Model):
+            raise AttributeError("Each cell has coefficients of its own. They are in model_.cells.")
+        return model
+
     def _ask(self, X: Any) -> Query:
-        return self._model.query(dense(validated(self, X, reset=False)))
+        return self._model.query(self._rows(X))
+
+    def _rows(self, X: Any) -> np.ndarray:
+        return (dense if self.is_pairwise else as_rows)(validated(self, X, reset=False))
 
     def _detail(self, name: str) -> Any:
         if name not in self._model.details:
@@ -233,23 +279,23 @@ class KernelMachine(BaseEstimator):
     @property
     def dual_coef_(self) -> np.ndarray:
         """The coefficients of the rows in `support_`, shape (n_outputs, n_support)."""
-        return self._model.expansion.coefficients.T
+        return self._whole.expansion.coefficients.T
 
     @property
     def coef_(self) -> np.ndarray:
         """With a linear kernel, the coefficients of the features in their own units, shape (n_outputs, n_features)."""
-        model = self._model
+        model = self._whole
         if not isinstance(model.kernel, Linear):
             raise AttributeError("coef_ exists only with a linear kernel.")
-        unit_steps = model.basis.T / model.scaling.unit[:, None]
+        slopes = model.expansion.without_intercepts(model.basis.T).T / model.scaling.unit
         if model.kernel.columns is not None:
-            unit_steps *= np.bincount(model.kernel.columns, minlength=len(unit_steps))[:, None]
-        return self._per_output(model.expansion.without_intercepts(unit_steps).T)
+            slopes *= np.bincount(model.kernel.columns, minlength=slopes.shape[1])
+        return self._per_output(slopes)
 
     @property
     def intercept_(self) -> np.ndarray:
         """The constant term; with a linear kernel, the one that goes with `coef_`."""
-        intercepts = self._per_output(self._model.expansion.intercepts)
+        intercepts = self._per_output(self._whole.expansion.intercepts)
         return intercepts - self.coef_ @ self.scaling_.mean if isinstance(self.kernel_, Linear) else intercepts
 
     def _per_output(self, values: np.ndarray) -> np.ndarray:

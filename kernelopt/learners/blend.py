@@ -1,7 +1,8 @@
 """Several learners whose answers are averaged with weights."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from operator import methodcaller
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,7 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from kernelopt.learners.base import KernelMachine
+from kernelopt.learners.links import Classes
 from kernelopt.runtime.checks import positive_numbers
+from kernelopt.runtime.executors import spread
 
 
 @dataclass(eq=False, repr=False)
@@ -36,13 +39,14 @@ class Blend(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         weights = positive_numbers("weights", 1 if self.weights is None else self.weights, len(self.members))
-        members = {name: learner.with_params({}).fit(X, y, sample_weight) for name, learner in self.members}
+        learners = [learner.with_params({}) for _, learner in self.members]
+        fit = methodcaller("fit", X, y, sample_weight)
+        # Cells and landmarks spread their own work, and exact fits on few rows cannot.
+        are_exact = not any(learner.cell_size or learner.n_landmarks for learner in learners)
+        fitted = spread(fit, learners, "Fitting") if are_exact else map(fit, learners)
+        members = {name: learner for (name, _), learner in zip(self.members, fitted, strict=True)}
         if not 0 < len(members) == len(weights):
             raise ValueError("A blend needs at least one member, and each needs a name of its own.")
-        first, *others = members.values()
-        for member in others:  # so that memory and the model file hold the rows once
-            if np.array_equal(member.model_.basis, first.model_.basis):
-                member.model_ = replace(member.model_, basis=first.model_.basis)
         self.members_, self.weights_ = members, dict(zip(members, (weights / weights.sum()).tolist(), strict=True))
         return self
 
@@ -92,9 +96,7 @@ class BlendClassifier(ClassifierMixin, Blend):
         return self._average(lambda member: member.predict_proba(X))
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Log odds for two classes, and log probabilities for more."""
-        logs = np.log(np.maximum(self.predict_proba(X), 1e-300))
-        return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
+        return Classes.decisions_for(self.predict_proba(X))
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]

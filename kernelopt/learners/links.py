@@ -60,8 +60,17 @@ class Classes:
     needs_values: ClassVar = False
 
     def predict(self, outputs: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-        decisions = self.decide(outputs, values)
-        return self.labels[(decisions > 0).astype(int) if decisions.ndim == 1 else decisions.argmax(axis=1)]
+        return self.labels_for(self.labels, self.decide(outputs, values))
+
+    @staticmethod
+    def labels_for(labels: np.ndarray, decisions: np.ndarray) -> np.ndarray:
+        return labels[(decisions > 0).astype(int) if decisions.ndim == 1 else decisions.argmax(axis=1)]
+
+    @staticmethod
+    def decisions_for(probabilities: np.ndarray) -> np.ndarray:
+        """Log odds for two classes, and log probabilities for more."""
+        logs = np.log(np.maximum(probabilities, 1e-300))
+        return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
 
     def decide(self, outputs: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
         if len(self.labels) == 2:

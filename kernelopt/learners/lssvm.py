@@ -9,6 +9,7 @@ import numpy as np
 from kernelopt.kernels import Features, Kernel, as_kernel
 from kernelopt.kernels.pairs import Pairs
 from kernelopt.learners.base import KernelMachine, Solution
+from kernelopt.learners.cell_model import AnyModel
 from kernelopt.learners.classifier import Classifier, calibrate, pair_runs
 from kernelopt.learners.expansion import Expansion, class_pairs
 from kernelopt.learners.gradient_fit import optimism
@@ -20,7 +21,10 @@ from kernelopt.learners.regressor import RegressorWithIntervals
 from kernelopt.learners.training import TrainingSet
 from kernelopt.runtime.checks import check_choice
 from kernelopt.solvers.leave_one_out import residual_path
+from kernelopt.solvers.probabilities import fit_softmax
 from kernelopt.solvers.robust import WEIGHT_FUNCTIONS, reweight
+
+_SOFTMAX_FROM = 8  # classes, among which the doubts of all the pairs' sigmoids would add up
 
 
 class LeastSquares(KernelMachine):
@@ -32,14 +36,12 @@ class LeastSquares(KernelMachine):
     def solve(self, training: TrainingSet, kernel: Kernel, values: list[float]) -> Iterator[Solution]:
         system, targets = system_for(training, kernel), training.real_targets
         for C, (coefficients, intercepts) in zip(values, system.path(targets, training.weights, values), strict=True):
+            left_out = self._left_out_outputs(training, kernel, system, C) if self._is_calibrated else None
+            calibration = None if left_out is None else self._calibration_from(training, left_out)
             uncertainty = self._uncertainty(training, kernel, training.weights[None], C)
-            calibration = self._calibration(training, kernel, system, C)
+            if isinstance(uncertainty, KeptTargets) and left_out is not None and training.coded.scaling:
+                uncertainty = replace(uncertainty, left_out=left_out.T)
             yield Solution(Expansion(coefficients.T, intercepts), calibration=calibration, uncertainty=uncertainty)
-
-    def _calibration(self, training: TrainingSet, kernel: Kernel, system: System, C: float) -> np.ndarray | None:
-        if not self._is_calibrated:
-            return None
-        return self._calibration_from(training, self._left_out_outputs(training, kernel, system, C))
 
     @property
     def _is_calibrated(self) -> bool:
@@ -51,9 +53,9 @@ class LeastSquares(KernelMachine):
     def _left_out_outputs(self, training: TrainingSet, kernel: Kernel, system: System, C: float) -> np.ndarray:
         """Shape (n_samples, n_outputs). Rows with equal inputs are left out together."""
         targets, weights, units = training.real_targets, training.weights, training.units
-        if units.max() + 1 == len(units) or not kernel.definite:
+        if not kernel.definite:
             return (targets - system.left_out_residuals(targets, weights, C)).T
-        return system.left_out(targets, weights, C, Units(units, weights))[1].T[units]
+        return system.left_out_predictions(targets, weights, C, Units(units, weights)).T[units]
 
     def left_out_predictions(self, training: TrainingSet) -> np.ndarray:
         """Each row's calibrated prediction or probabilities by a fit to the other settings, in the order of X."""
@@ -70,7 +72,7 @@ class LeastSquares(KernelMachine):
             return None
         return kept if training.landmarks is None else OnLandmarks(kept, training) if training.coded.scaling else None
 
-    def hold(self, model: Model, training: TrainingSet) -> Self:
+    def hold(self, model: AnyModel, training: TrainingSet) -> Self:
         self.model_ = model.for_storage()  # on landmarks, this makes the error bars and lets go of the training rows
         return self._expect(training)
 
@@ -84,8 +86,10 @@ class LeastSquares(KernelMachine):
         model, kept = self._model, self._model.uncertainty
         if model.kernel.definite is False:
             raise ValueError(f"The evidence has no meaning for the indefinite kernel {model.kernel!r}. Use another.")
-        if not isinstance(kept, KeptTargets):
-            raise ValueError("The evidence needs the features, and an exact fit: no precomputed kernel or n_landmarks.")
+        if not isinstance(kept, KeptTargets) or not isinstance(model, Model):
+            raise ValueError(
+                "The evidence needs the features, and an exact fit: no precomputed kernel, cells or landmarks."
+            )
         system, weights = kept.system(model), np.broadcast_to(kept.weights, kept.targets.shape)
         return Evidence.total([system.evidence(*pair, kept.C) for pair in zip(kept.targets, weights, strict=True)])
 
@@ -93,8 +97,8 @@ class LeastSquares(KernelMachine):
         """Why the closed form would differ from refitting without each row; None if it would not."""
         if self.scale and not self.is_pairwise:
             return "scale=True scales the features anew without each row"
-        if training.landmarks is not None:
-            return "the landmarks are drawn anew without each row"
+        if training.landmarks is not None or self.has_cells(len(training.indices)):
+            return "the cells or landmarks are drawn anew without each row"
         # A default gamma, or a sum's normalisation, follows the rows: see whether other rows give another kernel.
         features, probe = training.features, Pairs(training.pairs.rows[:8], training.pairs.basis[:8])
         kernel = as_kernel(self.kernel)
@@ -127,7 +131,7 @@ class LSSVC(LeastSquares, Classifier):
         The weight of the squared errors: LS-SVMlab's `gam`.
     probability : bool
         Calibrate probabilities on the leave-one-out decision values, at about three times the cost.
-    kernel, class_weight, scale, n_landmarks, random_state
+    kernel, class_weight, scale, n_landmarks, cell_size, random_state
         As for `SVC`.
     """
 
@@ -148,9 +152,13 @@ class LSSVC(LeastSquares, Classifier):
         return outputs
 
     def _calibration_from(self, training: TrainingSet, outputs: np.ndarray) -> np.ndarray:
+        first, second = class_pairs(len(training.class_ends) - 1)
+        if outputs.shape[1] >= _SOFTMAX_FROM:  # as pairs' log odds, which couple to the same probabilities
+            slope, offsets = fit_softmax(outputs, training.targets, training.weights)
+            return np.array([np.full(len(first), slope), offsets[second] - offsets[first]])
         margins = []
-        for i, j, (first, second) in zip(*class_pairs(len(training.class_ends) - 1), pair_runs(training), strict=True):
-            rows = outputs[np.r_[first.start : first.stop, second.start : second.stop]]
+        for i, j, (one, other) in zip(first, second, pair_runs(training), strict=True):
+            rows = outputs[np.r_[one.start : one.stop, other.start : other.stop]]
             margins.append(rows[:, 0] if rows.shape[1] == 1 else rows[:, j] - rows[:, i])
         return calibrate(training, margins)
 
@@ -176,7 +184,7 @@ class LSSVR(LeastSquares, RegressorWithIntervals):
         The least value of predictions and intervals, such as 0 for a price or a count. It does not change the fit.
     target_transform : {"log", "sqrt"}, optional
         Fit a skewed target that is never negative on that scale. Predictions are its mean, in its own units.
-    kernel, scale, n_landmarks, random_state
+    kernel, scale, n_landmarks, cell_size, random_state
         As for `SVC`. `scale` standardises the target too.
 
     Attributes

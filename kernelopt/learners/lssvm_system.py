@@ -1,6 +1,7 @@
 """The LS-SVM on a whole Gram matrix and on landmarks, behind one interface. Targets are (n_outputs, n_samples)."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import partial
 
@@ -9,11 +10,14 @@ from scipy.sparse import csr_array
 
 from kernelopt.kernels import Kernel
 from kernelopt.learners.training import TrainingSet
+from kernelopt.runtime.memory import scratch
 from kernelopt.solvers.leave_one_out import Factor, residual_path
 from kernelopt.solvers.lssvm import Refits, solve_path
 from kernelopt.solvers.nystroem import FeatureRidge, FeatureVariance
 from kernelopt.solvers.refinement import Dual
 from kernelopt.solvers.robust import WeightedFit
+
+_SINGLE_PRECISION_FROM, _SINGLE_PRECISION_RIDGE = 1000, 2e-4  # rows, and times the diagonal
 
 
 @dataclass
@@ -69,21 +73,33 @@ class ExactSystem:
     def left_out_residuals(self, targets: np.ndarray, weights: np.ndarray, C: float) -> np.ndarray:
         return next(residual_path(self._gram, targets, weights, [C]))
 
-    def _factor(self, weights: np.ndarray, C: float) -> Factor:
+    def factor(self, weights: np.ndarray, C: float) -> Factor:
         rounding = 1e-14 * len(weights) * abs(self._gram.diagonal()).max()
         try:
             return Factor(self._gram, np.maximum(1 / (C * weights), rounding))
         except np.linalg.LinAlgError:
             raise ValueError("The kernel is indefinite, so a Bayesian variance has no meaning. Use another.") from None
 
+    def left_out_predictions(self, targets: np.ndarray, weights: np.ndarray, C: float, units: Units) -> np.ndarray:
+        """Of each unit. They only size errors, so on many rows single precision will do where the ridge is ample."""
+        is_ample = 1 / (C * weights.max()) > _SINGLE_PRECISION_RIDGE * abs(self._gram.diagonal()).mean()
+        if is_ample and len(weights) >= _SINGLE_PRECISION_FROM:
+            with suppress(np.linalg.LinAlgError):
+                factor = Factor(self._gram, 1 / (C * weights), scratch("factor", self._gram.shape, np.float32))
+                return self._left_out(factor, targets, weights, C, units)[1]
+        return self.left_out(targets, weights, C, units)[1]
+
     def left_out(self, targets: np.ndarray, weights: np.ndarray, C: float, units: Units) -> LeftOut:
-        factor = self._factor(weights, C)
+        return self._left_out(self.factor(weights, C), targets, weights, C, units)
+
+    @staticmethod
+    def _left_out(factor: Factor, targets: np.ndarray, weights: np.ndarray, C: float, units: Units) -> LeftOut:
         diagonal = factor.diagonal(units.members if len(units.weights) < len(weights) else None)
         residuals = factor.coefficients(targets) @ units.members / diagonal
         return factor, units.means(targets) - residuals, np.maximum(1 / diagonal - 1 / (C * units.weights), 0)
 
     def evidence(self, target: np.ndarray, weights: np.ndarray, C: float) -> Evidence:
-        factor, n = self._factor(weights, C), len(target)
+        factor, n = self.factor(weights, C), len(target)
         alpha, ridge = factor.coefficients(target[None])[0], 1 / (C * weights)
         cost, error_cost = max(alpha @ target / 2, 1e-300), alpha**2 @ ridge / (2 * C)
         freedom = max(n - 1, 1)
@@ -109,7 +125,10 @@ class LandmarkSystem:
         return fit
 
     def left_out_residuals(self, targets: np.ndarray, weights: np.ndarray, C: float) -> np.ndarray:
-        return targets - self.left_out(targets, weights, C, Units(np.arange(len(weights)), weights))[1]
+        return targets - self.left_out_predictions(targets, weights, C, Units(np.arange(len(weights)), weights))
+
+    def left_out_predictions(self, targets: np.ndarray, weights: np.ndarray, C: float, units: Units) -> np.ndarray:
+        return self.left_out(targets, weights, C, units)[1]
 
     def left_out(self, targets: np.ndarray, weights: np.ndarray, C: float, units: Units) -> LeftOut:
         ridge = self._ridge(targets, weights)

@@ -22,6 +22,10 @@ class Uncertainty:
     def error_bars(self, model: "Model") -> "ErrorBars":
         raise NotImplementedError
 
+    def sized(self, model: "Model") -> "Uncertainty":
+        """A form from which `error_bars` is quick."""
+        return model.error_bars
+
     def for_storage(self, model: "Model") -> "Uncertainty":
         """A form that holds no training row besides the model's basis."""
         return model.error_bars
@@ -124,6 +128,9 @@ class Model:
 
     def for_storage(self) -> Self:
         return replace(self, uncertainty=self.uncertainty and self.uncertainty.for_storage(self))
+
+    def with_sized_error_bars(self) -> Self:
+        return replace(self, uncertainty=self.uncertainty and self.uncertainty.sized(self))
 
     def over_blocks(self, query: Query, function: Callable[..., np.ndarray], least_rows: int = 64) -> np.ndarray:
         """Stack `function(kernel values against the basis, rows)` over blocks of the rows, in bounded memory."""

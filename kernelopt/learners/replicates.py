@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kernelopt.kernels.sparse import SparseRows
+
 FEW_SETTINGS = 12
 _WORTH_A_NOTE = 0.1  # the share of rows that repeat another
 
@@ -27,6 +29,8 @@ class Replicates:
 
     @classmethod
     def among(cls, X: np.ndarray | pd.DataFrame) -> "Replicates":
+        if isinstance(X, SparseRows):  # equal rows have equal random sums
+            X = X @ np.random.default_rng(0).random((X.shape[1], 1))
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, copy=False)
         if len(frame.iloc[:, 0].unique()) == len(frame):  # the usual case, in which hashing every column is wasted
             return cls(np.arange(len(frame)), False)

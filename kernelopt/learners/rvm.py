@@ -65,7 +65,7 @@ class RVC(Classifier):
 
     Parameters
     ----------
-    kernel, class_weight, scale, random_state
+    kernel, class_weight, scale, cell_size, random_state
         As for `SVC`. The kernel need not be positive definite.
     n_landmarks : int, optional
         Let only this many rows, drawn at random, become relevance vectors.
@@ -98,7 +98,7 @@ class RVR(RegressorWithIntervals):
     ----------
     floor, target_transform
         As for `LSSVR`.
-    kernel, scale, n_landmarks, random_state
+    kernel, scale, n_landmarks, cell_size, random_state
         As for `RVC`. `scale` standardises the target too.
 
     Attributes

@@ -6,8 +6,10 @@ import numpy as np
 
 from kernelopt.kernels import Features, Kernel
 from kernelopt.kernels.pairs import Pairs
+from kernelopt.kernels.sparse import SparseRows
 from kernelopt.learners.held_out_errors import HeldOutErrors
 from kernelopt.learners.model import ErrorBars, Model, Uncertainty
+from kernelopt.learners.partition import halves
 from kernelopt.learners.replicates import Replicates
 from kernelopt.learners.training import Query
 from kernelopt.learners.width_optimism import width_optimism
@@ -130,18 +132,20 @@ def _noises(posteriors: tuple[Posterior, ...]) -> np.ndarray:
     return np.array([posterior.noise_variance for posterior in posteriors])
 
 
+def _n_centres(rows: np.ndarray) -> int:
+    return min(len(rows) // _ROWS_PER_CENTRE, _MOST_CENTRES)
+
+
 def _clusters(rows: np.ndarray, counts: np.ndarray, as_means: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Centres and counts, by halving along the widest column. A mean of several rows gives none away."""
+    """Centres and counts. A mean of several rows gives none away."""
+    if isinstance(rows, SparseRows):  # by its widest columns alone
+        clusters = halves(rows[:, np.argsort(-Features(rows).variances)[:200]].toarray(), _n_centres(rows))
+        sizes, order = np.array([counts[each].sum() for each in clusters]), np.concatenate(clusters)
+        numbers = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
+        return SparseRows(SparseRows((counts[order] / sizes[numbers], (numbers, order))) @ rows), sizes
     rows, numbers = np.unique(rows, axis=0, return_inverse=True)
     counts = np.bincount(numbers, counts)
 
-    def split(part: np.ndarray, n_clusters: int) -> list[np.ndarray]:
-        if n_clusters <= 1:
-            return [part]
-        part, half = part[np.argsort(rows[part, rows[part].std(axis=0).argmax()], kind="stable")], n_clusters // 2
-        cut = len(part) * half // n_clusters
-        return split(part[:cut], half) + split(part[cut:], n_clusters - half)
-
-    clusters = split(np.arange(len(rows)), min(len(rows) // _ROWS_PER_CENTRE, _MOST_CENTRES))
+    clusters = halves(rows, _n_centres(rows))
     centres = [np.average(rows[each], 0, counts[each]) if as_means else rows[each[0]] for each in clusters]
     return np.array(centres), np.array([counts[each].sum() for each in clusters])

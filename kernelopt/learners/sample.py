@@ -8,6 +8,7 @@ import numpy as np
 
 from kernelopt.kernels import RBF, Features, Kernel
 from kernelopt.kernels.pairs import Pairs
+from kernelopt.kernels.sparse import dense
 from kernelopt.learners.lssvm_system import ExactSystem
 from kernelopt.learners.replicates import Replicates
 from kernelopt.learners.training import TrainingSet
@@ -39,7 +40,7 @@ class Sample:
         targets = training.real_targets
         spreads = targets.std(axis=1, keepdims=True) + 1e-300 if training.coded.scaling else 1.0
         centred = (targets - targets.mean(axis=1, keepdims=True)) / spreads
-        features = replace(training.features, weights=None)
+        features = replace(training.features, rows=dense(training.features.rows), weights=None)
         return cls(features, centred, training.weights, training.indices, training.coded.classes is not None)
 
     def __len__(self) -> int:

@@ -57,6 +57,8 @@ class SVC(_SVM, Classifier):
         Standardise the features on the rows given to `fit`.
     n_landmarks : int, optional
         Approximate the kernel on this many rows.
+    cell_size : int, optional
+        Fit local models on overlapping cells of about this many rows, and blend them at their borders.
     random_state : int
         Draws the landmarks and the calibration folds.
     """
@@ -133,7 +135,7 @@ class SVR(_SVM, Regressor):
         The least value to predict, such as 0 for a price or a count. It does not change the fit.
     target_transform : {"log", "sqrt"}, optional
         As for `LSSVR`.
-    kernel, C, scale, n_landmarks, random_state
+    kernel, C, scale, n_landmarks, cell_size, random_state
         As for `SVC`. `scale` standardises the target too.
     """
 

@@ -1,19 +1,22 @@
 """Training and validation rows, prepared once and shared by every candidate of a search."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array
 from sklearn.utils.validation import check_array, check_X_y, validate_data
 
 from kernelopt.kernels import Features, Kernel, Precomputed
 from kernelopt.kernels.pairs import Pairs
+from kernelopt.kernels.sparse import SparseRows, dense
 from kernelopt.learners.replicates import Replicates
 from kernelopt.learners.target_transform import TargetTransform
-from kernelopt.runtime.memory import fits_in_memory, scratch
+from kernelopt.runtime.memory import scratch
 
 _LEAST_RARE_WORDS = 100  # columns, from which a matrix may be a vocabulary
+_SPARSE_BY = 10  # columns for each value that is not 0, from which sparse products are the quicker
 _RARE_SHARE = 0.25  # of the rows, at most, hold a rare word
 _WIDEST_WORD = 2  # units of standard deviation, beyond which a column is a measurement, such as an income
 
@@ -31,24 +34,33 @@ class Scaling:
             return cls(np.zeros(values.shape[1]), np.ones(values.shape[1]))
         features = Features(values, weights)
         with np.errstate(over="ignore", invalid="ignore"):
-            mean, deviation = values[0] + features.average(values - values[0]), np.sqrt(features.variances)
+            is_sparse, deviation = isinstance(values, SparseRows), np.sqrt(features.variances)
+            mean = features.average(values) if is_sparse else values[0] + features.average(values - values[0])
         if not np.isfinite(deviation).all():
             raise ValueError("Some values are too large to square (about 1e150). Divide those columns by a constant.")
-        return cls(mean, np.where(deviation > 1e-14 * abs(mean), deviation, 1.0))  # else constant, but for rounding
+        return cls(
+            mean, np.where(deviation > (1e-7 if is_sparse else 1e-14) * abs(mean), deviation, 1.0)
+        )  # else constant, but for rounding
 
     @classmethod
     def of_features(cls, X: np.ndarray, weights: np.ndarray, enabled: bool = True) -> "Scaling":
         """A vocabulary's words share one unit: standardised, a rare one would outweigh all the others of its row."""
         scaling = cls.of(X, weights, enabled)
-        has_room_for_words = X.shape[1] >= _LEAST_RARE_WORDS and not X[:2].all()  # spares most data a pass
+        has_room_for_words = X.shape[1] >= _LEAST_RARE_WORDS and not dense(X[:2]).all()  # spares most data a pass
         if enabled and has_room_for_words and (is_word := _may_be_words(X, weights)).any():
-            peaks = np.maximum(X.max(axis=0), -X.min(axis=0))[is_word]
+            peaks = np.maximum(dense(X.max(axis=0)), -dense(X.min(axis=0))).ravel()[is_word]
             unit = max(1.0, float(np.median(peaks[peaks > 0])))  # 1 for tf-idf
             is_word &= scaling.unit <= _WIDEST_WORD * unit
             scaling.mean[is_word], scaling.unit[is_word] = 0, unit
         return scaling
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
+    def __call__(self, values: Any) -> np.ndarray:
+        """Sparse values stay so, if they are wide and only a few of their columns are centred."""
+        if not isinstance(values, np.ndarray):
+            if np.count_nonzero(self.mean) + values.nnz / len(values) < len(self.mean) / _SPARSE_BY > _LEAST_RARE_WORDS:
+                means = csr_array(np.ones((len(values), 1))) @ csr_array(self.mean[None])
+                return SparseRows((values - means) @ diags_array(1 / self.unit))
+            values = dense(values)
         if not self.mean.any() and (self.unit == 1).all():
             return values
         scaled = np.subtract(values, self.mean, order="C")
@@ -69,12 +81,16 @@ def _may_be_words(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
     is_rare = (shares > 0) & (shares <= _RARE_SHARE)
     if is_rare.sum() < _LEAST_RARE_WORDS:
         return none
-    is_flag = (is_used == X).all(axis=0)
+    is_flag = (is_used != X).sum(axis=0) == 0
     if (is_rare & ~is_flag).sum() >= _LEAST_RARE_WORDS:
         return ~none
     # One-hot columns give each row the same number of ones, or nearly so where a level was dropped.
-    n_ones = is_used[:, is_flag].sum(axis=1, keepdims=True)
-    return (X.round() == X).all(axis=0) if Features(n_ones, weights).variances[0] > 1 else none
+    n_ones = (is_used @ (1.0 * is_flag))[:, None]
+    return (
+        ((round(X) if isinstance(X, SparseRows) else X.round()) != X).sum(axis=0) == 0
+        if Features(n_ones, weights).variances[0] > 1
+        else none
+    )
 
 
 class Targets(NamedTuple):
@@ -136,6 +152,14 @@ class TrainingSet:
         n_classes = len(self.coded.classes)
         return 2.0 * (self.targets == np.arange(int(n_classes == 2), n_classes)[:, None]) - 1
 
+    def take(self, rows: np.ndarray) -> "TrainingSet":
+        """The rows at these ascending positions, under the same scaling, as if they were all of X."""
+        weights = None if self.features.weights is None else self.features.weights[rows]
+        features = replace(self.features, rows=self.features.rows[rows], weights=weights)
+        coded = self.coded._replace(indices=np.arange(len(rows)), values=self.targets[..., rows], class_weights=1.0)
+        pairs = Pairs(features.rows, features.rows)
+        return TrainingSet(features, self.scaling, coded, self.weights[rows], len(rows), None, pairs)
+
     def diagonal(self, kernel: Kernel) -> np.ndarray:
         """k(x, x) for each row. Refuses a kernel whose values overflow."""
         rows = self.pairs.rows
@@ -186,13 +210,8 @@ def is_table_of_floats(X: Any) -> bool:
     return hasattr(X, "iloc") and X.ndim == 2 and set(X.dtypes) == {np.dtype(float)}
 
 
-def dense(X: Any) -> np.ndarray:
-    """Kernel matrices are dense anyway, so a sparse X, as from a one-hot encoder, is simply expanded."""
-    if isinstance(X, np.ndarray):
-        return X
-    if not fits_in_memory(3 * 8 * X.shape[0] * X.shape[1]):
-        raise MemoryError(f"The sparse X of shape {X.shape} is too large to expand. Reduce its features first.")
-    return X.toarray()
+def as_rows(X: Any) -> np.ndarray:
+    return X if isinstance(X, np.ndarray) else SparseRows(X)
 
 
 def checked_weights(sample_weight: Any, n_samples: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kernelopt.kernels import Features, Kernel, Stationary
+from kernelopt.kernels.sparse import dense
 from kernelopt.learners.gradient_fit import fit_kernel, optimism
 from kernelopt.learners.sample import KernelFit, Sample
 from kernelopt.solvers.leave_one_out import residual_path
@@ -25,7 +26,7 @@ def width_optimism(
         return optimism(kernel, n_units)
     if not 15 <= n_units < _SAFE_ROWS_PER_WIDTH * len(kernel.gamma):
         return 1.0
-    sample = Sample(Features(rows), targets - targets.mean(axis=1, keepdims=True), weights, np.arange(len(rows)))
+    sample = Sample(Features(dense(rows)), targets - targets.mean(axis=1, keepdims=True), weights, np.arange(len(rows)))
     own = KernelFit(kernel, C or _best_C(sample.at_most(0), kernel))
     folds = np.random.default_rng(0).permutation(n_units)[units] % _N_FOLDS
     unseen: list[float] = []

@@ -44,20 +44,20 @@ class Auto(BatchOptimizer):
                 guide.record(points, (yield points))
 
         if hints.starts:
-            yield from evaluate(np.vstack([_ladder(space, start) for start in hints.starts]))
+            yield from evaluate(np.vstack([ladder(space, start) for start in hints.starts]))
         else:
             n_scattered = min(2 * n_active + _n_alternatives(space) + 1, budget // 3)
             centre = np.full(space.n_dims, 0.5)
-            yield from evaluate(np.vstack([centre, _scatter(space, n_scattered, rng)]))
+            yield from evaluate(np.vstack([centre, scatter(space, n_scattered, rng)]))
         if n_bits := most_bits(space):  # random subsets show which items matter
-            yield from evaluate(_scatter(space, min(2 * n_bits, budget // 6), rng))
+            yield from evaluate(scatter(space, min(2 * n_bits, budget // 6), rng))
         elif n_active >= MANY_COORDINATES and hints.descend:
             point = guide.best
             for n_steps in DESCENTS:
                 point = hints.descend(point, min(n_steps, budget // 3))
-                yield from evaluate(_ladder(space, point))
+                yield from evaluate(ladder(space, point))
         elif n_active >= MANY_COORDINATES and hints.starts:
-            yield from evaluate(_scatter(space, min(n_active - 1, budget // 6), rng))
+            yield from evaluate(scatter(space, min(n_active - 1, budget // 6), rng))
         for turn in itertools.count():
             # Early scores teach the most. Later, larger batches keep workers busy and share the cost of a fit.
             n_points = 1 if turn < N_SINGLE_PROPOSALS else min(2 + len(guide) // 50, MAX_BATCH)
@@ -70,14 +70,14 @@ def _n_alternatives(space: Space) -> int:
     return sum((axis.dimension.size or 1) - 1 for axis in choices if axis)
 
 
-def _scatter(space: Space, n_points: int, rng: np.random.Generator) -> np.ndarray:
+def scatter(space: Space, n_points: int, rng: np.random.Generator) -> np.ndarray:
     """Points all over the space, but for the largest C: an SVM is slow there, so the scores must lead to it."""
     points = latin_hypercube(n_points, space.n_dims, rng)
     points[:, list(space.hints.cheap)] *= 0.8
     return points
 
 
-def _ladder(space: Space, point: np.ndarray) -> np.ndarray:
+def ladder(space: Space, point: np.ndarray) -> np.ndarray:
     """Copies of `point` that differ along its cheap coordinates, or the point alone if it has none."""
     cheap = [axis.coordinates.start for axis in space.active(point) if axis.coordinates.start in space.hints.cheap]
     offsets = np.array(RUNGS if cheap else [0.0])

@@ -77,6 +77,11 @@ class Splitter:
             return self._random(rows, int(self.cv))
         return LeaveOneOut() if len(np.unique(self.units[rows])) == len(rows) else self._random(rows, len(rows))
 
+    def last_fold(self, rows: np.ndarray) -> Split:
+        """Four fifths of `rows` to fit on, and the others."""
+        train, test = self.inner(rows)[-1] if self.cv == "time" else self._random(rows, FOLDS)[-1]
+        return rows[train], rows[test]
+
     def _random(self, rows: np.ndarray, n_folds: int) -> list[Split]:
         from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 

@@ -1,18 +1,45 @@
-"""Run a few long, independent pieces of work on threads or on a Dask cluster."""
+"""Run long, independent pieces of work on threads or on a Dask cluster."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import joblib
 
 from kernelopt.runtime.cores import count_jobs
+from kernelopt.runtime.memory import reusing_buffers
+from kernelopt.runtime.progress import progress_bar
 from kernelopt.runtime.threads import available_threads, one_blas_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Buffers = dict[str, Any]
+
+
+class Crew(NamedTuple):
+    """Who does the work, and whether a bar shows its progress."""
+
+    n_jobs: int | None = None
+    client: Any = None
+    verbose: bool = False
+
+
+_crew: ContextVar[Crew | None] = ContextVar("crew", default=None)
+_of_thread = threading.local()
+
+
+@contextmanager
+def working_with(crew: Crew) -> Iterator[None]:
+    """For work that starts deep inside, such as a learner's cells."""
+    token = _crew.set(crew)
+    try:
+        yield
+    finally:
+        _crew.reset(token)
 
 
 def configured(n_jobs: int | None, client: Any) -> tuple[int | None, Any]:
@@ -21,28 +48,43 @@ def configured(n_jobs: int | None, client: Any) -> tuple[int | None, Any]:
     return configured_jobs if n_jobs is None else n_jobs, client or getattr(backend, "client", None)
 
 
-def _on_one_core(function: Callable[[Item], Result], item: Item) -> Result:
-    with one_blas_thread():
+def _alone(function: Callable[[Item], Result], item: Item, buffers: Buffers | None = None) -> Result:
+    """Without `buffers` it takes those of its thread."""
+    with (
+        one_blas_thread(),
+        working_with(Crew(1, False)),
+        reusing_buffers(vars(_of_thread) if buffers is None else buffers),
+    ):
         return function(item)
 
 
 def as_finished(
-    function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None = None, client: Any = None
-) -> Iterator[tuple[Item, Result]]:
-    """Each item with its result, which does not depend on where it ran."""
-    n_jobs, client = configured(n_jobs, client)
-    n_threads, work = available_threads() if n_jobs is None else count_jobs(n_jobs), partial(_on_one_core, function)
-    if client is None and min(n_threads, len(items)) < 2:
-        yield from ((item, work(item)) for item in items)
-        return
+    function: Callable[[Item], Result], items: Sequence[Item], title: str, worthwhile: bool = True
+) -> Iterator[tuple[int, Result]]:
+    """The position of each item with its result, which does not depend on where it ran."""
+    crew = _crew.get() or Crew()
+    n_jobs, client = configured(crew.n_jobs, crew.client)
+    n_threads = count_jobs(n_jobs) if n_jobs else available_threads() if worthwhile else 1
     with ExitStack() as stack:
-        if isinstance(client, str):
-            from dask.distributed import Client
+        show = stack.enter_context(progress_bar(title, patience=1.0)) if crew.verbose else None
+        results: Iterator[tuple[int, Result]] = enumerate(map(partial(_alone, function, buffers={}), items))
+        if crew.client is not False and len(items) > 1 and (client or n_threads > 1):
+            if isinstance(client, str):
+                from dask.distributed import Client
 
-            client = stack.enter_context(Client(client, set_as_default=False))
-        executor: Executor = ThreadPoolExecutor(n_threads) if client is None else client.get_executor(pure=False)
-        futures = {executor.submit(work, item): item for item in items}
-        stack.callback(executor.shutdown, wait=client is None)
-        stack.callback(lambda: [future.cancel() for future in futures])  # after an error or Ctrl-C
-        for future in as_completed(futures):
-            yield futures.pop(future), future.result()
+                client = stack.enter_context(Client(client, set_as_default=False))
+            executor: Executor = client.get_executor(pure=False) if client else ThreadPoolExecutor(n_threads)
+            futures = {executor.submit(partial(_alone, function, item)): at for at, item in enumerate(items)}
+            stack.callback(executor.shutdown, wait=not client)
+            stack.callback(lambda: [future.cancel() for future in futures])  # after an error or Ctrl-C
+            results = ((futures[future], future.result()) for future in as_completed(futures))
+        for n_done, result in enumerate(results):
+            yield result
+            if show:
+                show(n_done + 1, len(items))
+
+
+def spread(function: Callable[[Item], Result], items: Sequence[Item], title: str) -> list[Result]:
+    """The results in the order of the items."""
+    results = dict(as_finished(function, items, title))
+    return [results[position] for position in range(len(items))]

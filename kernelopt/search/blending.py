@@ -2,10 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from scipy.optimize import LinearConstraint, minimize
@@ -34,13 +32,11 @@ class BlendSearch:
     transforms: bool
     max_evals: int | None = None
     max_time: float | None = None
-    n_jobs: int | None = None
-    client: Any = None
     journal: str | os.PathLike[str] | None = None
     tried: dict[str, Tried] = field(default_factory=dict, init=False)
     stop_reason: str = field(default="interrupt", init=False)
 
-    def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+    def run(self) -> None:
         rehearsal, deadline = self.rehearsal, time.time() + Budget(self.max_evals, self.max_time).max_time
         names, n_steps = self._plan()
         keep_freed_memory()
@@ -56,13 +52,12 @@ class BlendSearch:
                 is_due = name == names[0] or stored[name] or time.time() < deadline
                 return rehearsal.run(MEMBERS[name], stored[name], n_steps, deadline) if is_due else None
 
-            n_jobs = self.n_jobs or (None if len(rehearsal.y) >= _THREADS_FROM else 1)
-            for name, tried in as_finished(attempt, names, n_jobs, self.client):
+            for position, tried in as_finished(attempt, names, "Fitting members", len(rehearsal.y) >= _THREADS_FROM):
                 if tried:
+                    name = names[position]
                     if journal and not stored[name]:
                         journal.keep(name, tried.fitted)
                     self.tried = {key: each for key in names if (each := tried if key == name else self.tried.get(key))}
-                    progress(len(self.tried), len(names))
         self.stop_reason = "budget" if time.time() < deadline else "max_time"
 
     def _plan(self) -> tuple[list[str], int]:
@@ -78,18 +73,24 @@ class BlendSearch:
         names = names[: max(self.max_evals // _EVALS_PER_MEMBER, min(self.max_evals, 2))]
         return names, self.max_evals // len(names) - 1
 
-    def blend(self) -> tuple[Blend, float]:
+    def blend(self, most_members: int) -> tuple[Blend, float]:
         """The unfitted blend of the members so far, and its score: minus its squared error or log loss."""
         rehearsal, names = self.rehearsal, np.array(list(self.tried))
         predictions = np.array([tried.predictions for tried in self.tried.values()])
-        kept = best_weights(predictions, rehearsal.actual) >= _LEAST_WEIGHT
+        kept = np.flatnonzero(best_weights(predictions, rehearsal.actual) >= _LEAST_WEIGHT)
+        while len(kept) > most_members:  # drop the one that the others replace best
+            kept = max((np.delete(kept, k) for k in range(len(kept))), key=lambda rest: self._score(predictions[rest]))
         weights = best_weights(predictions[kept], rehearsal.actual)
-        score = -float(rehearsal.losses(np.tensordot(weights, predictions[kept], 1)).mean())
+        score = self._score(predictions[kept])
         order = np.argsort(-weights, kind="stable")
         members = [(name, self.tried[name].learner) for name in names[kept][order].tolist()]
         return (BlendRegressor if rehearsal.classes is None else BlendClassifier)(
             members, weights[order].tolist()
         ), score
+
+    def _score(self, predictions: np.ndarray) -> float:
+        blended = np.tensordot(best_weights(predictions, self.rehearsal.actual), predictions, 1)
+        return -float(self.rehearsal.losses(blended).mean())
 
 
 def best_weights(predictions: np.ndarray, actual: np.ndarray) -> np.ndarray:

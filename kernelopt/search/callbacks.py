@@ -22,8 +22,9 @@ class StopOnPlateau:
         check_number("min_gain", self.min_gain, at_least=0)
 
     def __call__(self, trials: Sequence[Trial]) -> bool:
-        earlier = [trial.score for trial in trials[: -self.patience] if not trial.outcome.error]
-        return bool(earlier) and max(trial.score for trial in trials) <= max(earlier) + self.min_gain
+        earlier = [trial.score for trial in trials[: -self.patience] if trial.outcome.status == "complete"]
+        later = (trial.score for trial in trials if trial.outcome.status == "complete")
+        return bool(earlier) and max(later) <= max(earlier) + self.min_gain
 
 
 def showing(progress: Progress, budget: Budget) -> Callback:
@@ -32,7 +33,11 @@ def showing(progress: Progress, budget: Budget) -> Callback:
 
     def show(trials: Sequence[Trial]) -> None:
         nonlocal best
-        best = max(best, trials[-1].score)
-        progress(trials[-1].evaluations, budget.max_evals, f"best CV score {best:.5g}")
+        best = max(best, trials[-1].score if trials[-1].outcome.status == "complete" else best)
+        progress(
+            trials[-1].evaluations,
+            max(budget.max_evals, budget.used),
+            f"best CV score {best:.5g}" * (best > -float("inf")),
+        )
 
     return show

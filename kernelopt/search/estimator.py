@@ -73,6 +73,8 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
         If the best candidate lies on the bound of a derived range, search beyond it with the end of the budget.
     client : dask.distributed.Client or str, optional
         A Dask cluster, or its scheduler's address, to run the tasks.
+    race : bool
+        Stop a candidate after a few folds if it is behind the best ones on those.
 
     Attributes
     ----------
@@ -84,7 +86,8 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     best_index_ : int
     cv_results_ : dict
         As in `GridSearchCV`, in the order of evaluation, with `error`, `converged`, `seconds`, `elapsed` and
-        `evaluations` for each trial.
+        `evaluations` for each trial. One that `is_estimate` had fewer rows or folds: it has an `estimated_score`, and
+        NaN as its mean.
     pareto_front_ : DataFrame
         With several scorers, the `params` and each `mean_test_<name>` of the candidates that no other beats on all.
         Its index is their place in `cv_results_`.
@@ -127,6 +130,7 @@ class KernelSearchCV(MetaEstimatorMixin, BaseEstimator):
     verbose: int = 0
     widen: bool = True
     client: Any = None
+    race: bool = False
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
         """Search, then refit. `sample_weight` reaches both the learner and the scorer.

@@ -7,19 +7,25 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import is_classifier
 
 from kernelopt.fitness.cross_validation import CrossValidation
-from kernelopt.fitness.routes import ClosedFormLeaveOneOut
+from kernelopt.fitness.routes import ClosedFormLeaveOneOut, ReuseFolds
 from kernelopt.fitness.scoring import named_scorers
 from kernelopt.fitness.splits import LeaveOneOutSplits
+from kernelopt.fitness.tasks import Scope
 from kernelopt.fitness.workers import start_workers
 from kernelopt.optimizers import Auto, default_budget, optimizer_from
+from kernelopt.optimizers.auto import MANY_COORDINATES
 from kernelopt.optimizers.base import takes_all_scores
+from kernelopt.optimizers.cube import n_active_coordinates
+from kernelopt.runtime.checks import check_choice
 from kernelopt.runtime.memory import keep_freed_memory
 from kernelopt.runtime.progress import progress_bar
 from kernelopt.runtime.threads import available_threads, one_blas_thread
 from kernelopt.search.budget import Budget, seed_from
 from kernelopt.search.callbacks import showing
+from kernelopt.search.climbing import CLIMB_FROM, rungs
 from kernelopt.search.inputs import route_for
 from kernelopt.search.journal import Journal
 from kernelopt.search.layout import Layout
@@ -69,10 +75,13 @@ class SearchRun:
             lockstep = bool(self._journal or settings.callbacks)
             workers = start_workers(self.route, settings.client, settings.n_jobs, n_cores, budget.max_time, lockstep)
             stack.enter_context(closing(workers))
-            self.loop = Loop(Ledger(CrossValidation(self.route, workers), self.budget, callbacks, self._journal))
+            self.loop = Loop(
+                Ledger(CrossValidation(self.route, workers), self.budget, callbacks, self._journal), self._races()
+            )
             # Widening serves the best candidate alone, and not a front.
             widenable = layout.widenable(self.space) if settings.widen and not takes_all_scores(self._optimizer) else []
-            best = self.loop.run(self._optimizer, self.space, np.random.default_rng(self.seed), widenable)
+            rng = np.random.default_rng(self.seed)
+            best = self.loop.run(self._optimizer, self.space, rng, widenable, self._rungs(rng))
         self.space.hints = Hints()  # they hold the data
         self.results = results_table(self.loop.trials, names)
         self.best_index = self._chosen_by(settings.refit) if callable(settings.refit) else self.loop.trials.index(best)
@@ -80,12 +89,33 @@ class SearchRun:
         self._note_what_happened()
         return self
 
+    def _races(self) -> bool:
+        check_choice("race", self._settings.race, (True, False))
+        if self._settings.race and takes_all_scores(self._optimizer):
+            raise ValueError("race=True follows one score, and a front needs all of them. Leave it out.")
+        return self._settings.race and not isinstance(self.route, ClosedFormLeaveOneOut)  # which has all folds at once
+
+    def _rungs(self, rng: np.random.Generator) -> list[Scope]:
+        """Only a default search climbs. Any limit might end it before a candidate had its real score."""
+        settings, route = self._settings, self.route
+        given = settings.space, settings.extra_space, settings.max_evals, settings.max_time, settings.callbacks or None
+        is_default = isinstance(self._optimizer, Auto) and all(each is None for each in given)
+        if not is_default or settings.select_features or callable(settings.refit) or len(route.scorings) > 1:
+            return []
+        if type(route) is not ReuseFolds or route.learner.n_landmarks or len(route.rows.y) < CLIMB_FROM:
+            return []
+        if self.space.size or n_active_coordinates(self.space) >= MANY_COORDINATES:
+            return []
+        return rungs(len(route.rows.y), np.asarray(route.rows.y) if is_classifier(route.learner) else None, rng)
+
     def _chosen_by(self, refit: Callable[[dict[str, Any]], int]) -> int:
         index, n_trials = refit(self.results), len(self.loop.trials)
         if not isinstance(index, Integral):
             raise TypeError(f"refit must return an integer, the best_index_ in cv_results_, not {index!r}.")
         if not 0 <= index < n_trials:
             raise IndexError(f"refit returned an index out of range, {index}. cv_results_ has {n_trials} rows.")
+        if self.loop.trials[index].outcome.status == "estimate":
+            raise ValueError(f"refit chose candidate {index}, which the race stopped. Skip NaN, as np.nanargmax does.")
         if error := self.loop.trials[index].outcome.error:
             raise ValueError(
                 f"refit chose candidate {index}, which failed with {error} A failure's mean_test_score is NaN: "

@@ -48,7 +48,7 @@ class Journal:
 
     def still_holds(self, pairs: list[tuple[Outcome, Outcome]]) -> bool:
         """Whether stored outcomes equal new ones. Another release's that do not are kept, but answer nothing more."""
-        holds = all(np.allclose(old.by_scorer, new.by_scorer, rtol=1e-5, atol=0) for old, new in pairs if not old.error)
+        holds = all(np.allclose(old.by_scorer, new.by_scorer, 1e-5, 0, True) for old, new in pairs if not old.error)
         if not holds and self._is_own:
             raise ValueError(
                 f"The scores in the journal {self._path} no longer hold: a variable or a function that the scorer or "
@@ -78,16 +78,23 @@ class Journal:
 
     def find(self, params: Params, scope: Scope) -> tuple[Outcome, float] | None:
         """A stored outcome, with the seconds into the search at which it came."""
-        if not (entries := self._unclaimed and self._unclaimed.get((_rounded(describe(params)), scope.key))):
+        if not (entries := self._unclaimed and self._unclaimed.get((_rounded(describe(params)), _key(scope)))):
             return None
         entry = entries.pop(0)  # two candidates may have one description
         scores = np.array(entry["scores"])
-        outcome = Outcome(scores, entry["seconds"], entry["converged"], entry["error"], bool(scope.key))
+        outcome = Outcome(
+            scores, entry["seconds"], entry["converged"], entry["error"], bool(scope.key or np.isnan(scores).any())
+        )
         return outcome, entry["elapsed"]
 
     def write(self, trial: Trial, scope: Scope) -> None:
         outcome = trial.outcome
-        entry = {"context": self._name, "params": describe(trial.params), "scope": scope.key, "elapsed": trial.elapsed}
+        entry = {
+            "context": self._name,
+            "params": describe(trial.params),
+            "scope": _key(scope),
+            "elapsed": trial.elapsed,
+        }
         entry |= {"seconds": outcome.seconds, "converged": outcome.converged, "error": outcome.error}
         self._file.add("trial", str(self._n_trials), entry | {"scores": outcome.by_scorer.tolist()})
         self._n_trials += 1
@@ -107,6 +114,11 @@ class Journal:
 
     def _of_kind(self, wanted: str) -> dict[str, Any]:
         return {name: value for (kind, name), value in self._file.entries.items() if kind == wanted}
+
+
+def _key(scope: Scope) -> str:
+    """A race's outcomes answer only a race."""
+    return scope.key if scope.rivals is None else "race"
 
 
 def _rounded(params: str) -> str:

@@ -47,6 +47,7 @@ class Ledger:
             trials = [batch[position] for position in positions]
             for trial in trials:
                 self.budget.used += 1
+                trial.n_rows = None if scope.rows is None else len(scope.rows)
                 trial.number, trial.evaluations = len(self._known), self.budget.used
                 self._known[identity(trial.params), scope.key] = self._pending[trial.number] = trial
             if self._journal and not scope.responses:

@@ -1,21 +1,25 @@
 """Ask an optimizer for points, have the ledger evaluate the new ones, and tell it their scores."""
 
 import math
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
 
-from kernelopt.fitness.tasks import Params, identity
+from kernelopt.fitness.tasks import Params, Scope, identity
 from kernelopt.optimizers import Optimizer
 from kernelopt.optimizers.base import GeneratorRun, takes_all_scores
+from kernelopt.search.climbing import climb
 from kernelopt.search.ledger import Ledger, Stop
+from kernelopt.search.racing import race_through, told
 from kernelopt.search.trials import Trial
 from kernelopt.space import Space
 
 _WIDEN_AFTER = 0.75  # of the budget
+_WIDEN_AFTER_CLIMBING = 3  # evaluations
 _STALE_BATCHES = 100  # in a row with nothing new, after which a run has converged
 _STALE_DRAWS = 30  # for each candidate of a finite space
 
@@ -23,17 +27,31 @@ _STALE_DRAWS = 30  # for each candidate of a finite space
 class Loop:
     """One search. Everything but the clock is deterministic, so a resumed one asks for the same candidates."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, race: bool = False) -> None:
+        self._evaluate = partial(race_through, ledger) if race else ledger.evaluate
         self._ledger, self._budget, self.trials = ledger, ledger.budget, ledger.trials
         self.stop_reason = "exhausted"
         self.widened: dict[str, str] = {}
         self.on_bounds: dict[str, str] = {}
 
-    def run(self, optimizer: Optimizer, space: Space, rng: Generator, widenable: Collection[str] = ()) -> Trial:
-        """The best trial. If it comes to lie on a bound in `widenable`, the end of the budget goes beyond that."""
+    def run(
+        self,
+        optimizer: Optimizer,
+        space: Space,
+        rng: Generator,
+        widenable: Collection[str] = (),
+        rungs: Sequence[Scope] = (),
+    ) -> Trial:
+        """The best trial. If it comes to lie on a bound in `widenable`, the end of the budget goes beyond that.
+
+        With `rungs`, the search climbs through those samples of the rows, and the optimizer serves only to widen.
+        """
         self._space = space
         try:
-            self._spend(optimizer, rng, widenable)
+            if rungs:
+                self._climb(optimizer, rng, widenable, rungs)
+            else:
+                self._spend(optimizer, rng, widenable)
             self.stop_reason = "exhausted" if self._budget.left else "budget"
         except Stop as stop:
             self.stop_reason = str(stop)
@@ -50,14 +68,31 @@ class Loop:
         reserve_from = math.ceil(_WIDEN_AFTER * budget.max_evals) if widenable else budget.max_evals
         with ExitStack() as runs:
             for _ in self._search(optimizer, space, rng, reserve_from, runs):
-                if (best := self._ledger.best) and budget.used >= reserve_from and budget.left > 1:
-                    bounds = space.on_bounds(best.point)
-                    self.widened = {name: side for name, side in bounds.items() if name in widenable}
-                    if self.widened:
-                        self._wider, self._before_wider = space.around(best.point, self.widened), best
-                        self._n_before_wider = len(self.trials)
-                        list(self._search(optimizer, self._wider, rng, budget.max_evals, runs))  # runs it to its end
-                        return
+                if budget.used >= reserve_from and budget.left > 1 and self._widen(optimizer, rng, widenable, runs):
+                    return
+
+    def _climb(self, optimizer: Optimizer, rng: Generator, widenable: Collection[str], rungs: Sequence[Scope]) -> None:
+        def evaluate(points: np.ndarray, scope: Scope) -> list[Trial]:
+            trials = [self._trial(self._space, self._space.decode(point), point) for point in points]
+            fresh = {identity(trial.params): trial for trial in trials[::-1]}
+            self._ledger.evaluate([each for key, each in fresh.items() if not self._ledger.find(key, scope)], scope)
+            return [cast(Trial, self._ledger.find(identity(trial.params), scope)) for trial in trials]
+
+        climb(self._space, list(rungs), evaluate, rng)
+        self._budget.max_evals = self._budget.used + _WIDEN_AFTER_CLIMBING
+        with ExitStack() as runs:
+            self._widen(optimizer, rng, widenable, runs)
+        self._budget.max_evals = self._budget.used
+
+    def _widen(self, optimizer: Optimizer, rng: Generator, widenable: Collection[str], runs: ExitStack) -> bool:
+        """If the best candidate lies on a bound, spend the rest of the budget beyond it."""
+        if best := self._ledger.best:
+            self.widened = {name: side for name, side in self._space.on_bounds(best.point).items() if name in widenable}
+        if best and self.widened:
+            self._wider, self._before_wider = self._space.around(best.point, self.widened), best
+            self._n_before_wider = len(self.trials)
+            list(self._search(optimizer, self._wider, rng, self._budget.max_evals, runs))  # runs it to its end
+        return bool(self.widened)
 
     def _bounds_that_bind(self, best: Trial) -> dict[str, str]:
         """The ends of ranges on which `best` lies, and beyond which the search has not looked."""
@@ -71,7 +106,7 @@ class Loop:
         if self.stop_reason == "interrupt":
             raise KeyboardInterrupt
         if self.trials:
-            causes = list(dict.fromkeys(str(trial.outcome.error) for trial in self.trials))
+            causes = list(dict.fromkeys(trial.outcome.error for trial in self.trials if trial.outcome.error))
             raise ValueError(f"All {len(self.trials)} candidates failed. {' | '.join(causes[:3])}")
         if self.stop_reason == "max_time":
             raise TimeoutError(
@@ -108,11 +143,11 @@ class Loop:
                 seen.update(map(space.key, points))
             n_first = pause_at - self._budget.used if self._budget.used < pause_at else len(fresh)
             for rows in filter(None, (fresh[:n_first], fresh[n_first:])):
-                self._ledger.evaluate([self._trial(space, candidates[row], points[row]) for row in rows])
+                self._evaluate([self._trial(space, candidates[row], points[row]) for row in rows])
                 yield
             if self._budget.left:
                 trials = [cast(Trial, self._ledger.find(key)) for key in keys]
-                run.tell(np.array([trial.means if takes_all else trial.score for trial in trials]))
+                run.tell(np.array([trial.means if takes_all else told(trial, self._ledger.best) for trial in trials]))
 
     def _trial(self, space: Space, params: Params, point: np.ndarray) -> Trial:
         # A widened range lies outside the first space, so its candidates lose every tie.

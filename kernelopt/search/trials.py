@@ -29,6 +29,8 @@ class Trial:
         Seconds from the start of the search until it finished.
     evaluations : int
         The budget used up to and including it, gradient steps too.
+    n_rows : int or None
+        The size of the sample that it was fitted on, if it did not have all rows.
     """
 
     params: Params
@@ -39,6 +41,7 @@ class Trial:
     score: float = -math.inf
     outcome: Outcome = None  # type: ignore[assignment]
     elapsed: float = 0.0
+    n_rows: int | None = None
 
     def record(self, outcome: Outcome, elapsed: float) -> None:
         self.outcome, self.elapsed = outcome, elapsed
@@ -71,6 +74,9 @@ def results_table(trials: Sequence[Trial], scorers: Sequence[str] = ()) -> dict[
     for name, place in ({"score": 0} | {name: place for place, name in enumerate(scorers)}).items():
         table |= {f"{column}_test_{name}": values for column, values in _scores_of(trials, place).items()}
     return table | {
+        "is_estimate": np.array([trial.outcome.status == "estimate" for trial in trials]),
+        "estimated_score": np.array([each.score if each.outcome.status == "estimate" else np.nan for each in trials]),
+        "n_rows": np.array([trial.n_rows or np.nan for trial in trials]),
         "error": [trial.outcome.error for trial in trials],
         "converged": np.array([trial.outcome.converged for trial in trials]),
         "seconds": np.array([trial.outcome.seconds for trial in trials]),
@@ -80,12 +86,17 @@ def results_table(trials: Sequence[Trial], scorers: Sequence[str] = ()) -> dict[
 
 
 def _scores_of(trials: Sequence[Trial], scorer: int) -> dict[str, np.ndarray]:
-    scores = np.array([trial.outcome.by_scorer[scorer] for trial in trials])
+    """Only real scores stand in these columns."""
+    scores = np.array([trial.outcome.by_scorer[scorer] * (np.nan if trial.n_rows else 1) for trial in trials])
+    is_real = [trial.outcome.status == "complete" for trial in trials]
     means = [trial.means[scorer] if scorer else trial.score for trial in trials]
     failed = np.array([trial.outcome.error is not None for trial in trials])
-    order = sorted(range(len(trials)), key=lambda row: (-means[row] if scorer else 0, trials[row].merit))
+    order = sorted(
+        range(len(trials)),
+        key=lambda row: (failed[row], not is_real[row], -means[row] * bool(scorer), trials[row].merit),
+    )
     return {
-        "mean": np.where(failed, np.nan, means),
+        "mean": np.where(is_real, means, np.nan),
         "std": scores.std(axis=1),
         "rank": np.where(failed, len(trials) - failed.sum() + 1, np.argsort(order) + 1),
         **{f"split{fold}": column for fold, column in enumerate(scores.T)},

@@ -88,7 +88,10 @@ class WidthFitter:
             steps = partial(family.fit, sample, BATCH_STEPS, self._seed, lambda: self._budget.seconds_left < reserve)
             found = self._charged(f"sum {number}", steps)
             fit = KernelFit(family.kernel(sample.features, found), found["C"])
-            if (own := error(fit, fit.kernel.freedom) + _SUM_MARGIN / sample.n_units) < least:
+            # Steps on this very error flatter it twice as much.
+            if (
+                own := error(fit, fit.kernel.freedom * (1 if family.by_evidence else 2)) + _SUM_MARGIN / sample.n_units
+            ) < least:
                 best, least = fit, own
         return best
 

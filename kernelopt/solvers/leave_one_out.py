@@ -20,8 +20,8 @@ Loss = tuple[float, np.ndarray, float]
 class Factor:
     """L⁻¹, where H = L Lᵀ. Raises `LinAlgError` unless H is positive definite."""
 
-    def __init__(self, gram: np.ndarray, ridge: np.ndarray) -> None:
-        factor = factorise(gram, ridge, np.empty(gram.shape))
+    def __init__(self, gram: np.ndarray, ridge: np.ndarray, out: np.ndarray | None = None) -> None:
+        factor = factorise(gram, ridge, np.empty(gram.shape) if out is None else out)
         if factor is None:
             raise np.linalg.LinAlgError("The kernel matrix is not positive definite.")
         self.log_determinant = 2 * float(np.log(factor.diagonal()).sum())
@@ -32,12 +32,14 @@ class Factor:
         self.eta = self.ones @ self.inverse
 
     def coefficients(self, targets: np.ndarray) -> np.ndarray:
-        whitened = (targets - targets.mean(axis=1, keepdims=True)) @ self.inverse.T
+        whitened = (targets - targets.mean(axis=1, keepdims=True)).astype(self.inverse.dtype) @ self.inverse.T
         return (whitened - np.outer(whitened @ self.ones / self.total, self.ones)) @ self.inverse
 
     def diagonal(self, members: csr_array | None = None) -> np.ndarray:
         """Bᵢᵢ or, for each set of rows that a column of `members` marks, the sum of its block of B."""
-        inverse, eta = (self.inverse, self.eta) if members is None else (self.inverse @ members, self.eta @ members)
+        inverse, eta = self.inverse, self.eta
+        if members is not None:
+            inverse, eta = (members.T.astype(inverse.dtype) @ inverse.T).T, eta @ members
         whole = np.einsum("ij,ij->j", inverse, inverse)
         return np.maximum(whole - eta**2 / self.total, 1e-15 * whole)
 

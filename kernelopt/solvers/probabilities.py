@@ -1,7 +1,8 @@
 """From margins between pairs of classes to probabilities of all classes."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax
 
 _LEAST_SLOPE = 1e-3
 
@@ -37,6 +38,22 @@ def fit_sigmoid(margins: np.ndarray, positive: np.ndarray, weights: np.ndarray) 
             break
     slope = max(parameters[0], _LEAST_SLOPE) / spread
     return slope, parameters[1] - slope * centre
+
+
+def fit_softmax(outputs: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
+    """A slope and offsets, so that the probabilities are softmax(slope·outputs + offsets), with Platt's smoothing."""
+    n_classes, shares = outputs.shape[1], weights / weights.sum()
+    targets = (np.eye(n_classes)[classes] * len(classes) + 1 / n_classes) / (len(classes) + 1)
+
+    def loss(at: np.ndarray) -> tuple[float, np.ndarray]:
+        logs, pull = log_softmax(at[0] * outputs + at[1:], axis=1), 0.3 * at[1:] / len(classes)
+        by_logit = (np.exp(logs) - targets) * shares[:, None]
+        gradient = np.r_[np.vdot(by_logit, outputs), by_logit.sum(axis=0) + pull]
+        return pull @ at[1:] / 2 - shares @ (targets * logs).sum(axis=1), gradient
+
+    bounds = [(_LEAST_SLOPE, None), *[(None, None)] * n_classes]
+    found = minimize(loss, np.r_[3.0, np.zeros(n_classes)], jac=True, method="L-BFGS-B", bounds=bounds).x
+    return found[0], found[1:]
 
 
 def couple(log_odds: np.ndarray, n_classes: int) -> np.ndarray:

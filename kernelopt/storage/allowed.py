@@ -13,6 +13,7 @@ _NAMES_BY_MODULE = {
     "kernelopt.solvers.nystroem": "FeatureVariance",
     "kernelopt.solvers.sparse_bayes": "Posterior Spread",
     "kernelopt.learners": "BlendClassifier BlendRegressor Expansion Model",
+    "kernelopt.learners.cell_model": "CellModel Partition",
     "kernelopt.learners.held_out_errors": "HeldOutErrors",
     "kernelopt.learners.links": "Classes Moderated Quantities Scaling",
     "kernelopt.learners.lssvm_error_bars": "KeptTargets LeastSquaresBars",

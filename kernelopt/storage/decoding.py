@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelopt.kernels.sparse import SparseRows
 from kernelopt.storage.allowed import allowed
 from kernelopt.storage.objects import put_together
 
@@ -56,6 +57,9 @@ class Decoder:
                 return np.dtype(dtype)
             case {"objects": list(items), "shape": shape}:
                 return np.fromiter(self.decode(items), dtype=object).reshape(shape)
+            case {"sparse": list(arrays), "shape": list(shape)}:
+                (rows := SparseRows(tuple(self.decode(arrays)), shape=tuple(shape))).check_format()
+                return rows
             case {"masked": [data, mask]}:
                 return np.ma.MaskedArray(self.decode(data), self.decode(mask))
             case {"index": values}:

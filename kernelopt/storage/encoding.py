@@ -1,22 +1,25 @@
 """Turn a model into JSON values and a list of arrays."""
 
 import math
+import zlib
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kernelopt.kernels.sparse import SparseRows
 from kernelopt.storage.allowed import stored_name
 from kernelopt.storage.objects import taken_apart
 
 
 class Encoder:
-    """Encodes one model. An array that occurs twice is stored once."""
+    """Encodes one model. Equal arrays, such as the rows of a blend's members, are stored once."""
 
     def __init__(self) -> None:
         self.arrays: list[np.ndarray] = []
         self.n_objects = 0
+        self._numbers: dict[tuple, int] = {}
         self._seen: dict[int, tuple[dict[str, Any], Any]] = {}  # holds each value, so that its id stays its own
 
     def encode(self, value: Any, place: str) -> Any:
@@ -43,6 +46,8 @@ class Encoder:
             return str(value)
         if isinstance(value, np.ndarray | np.dtype | np.random.RandomState | np.random.Generator):
             return self._numpy(value, place)
+        if isinstance(value, SparseRows):
+            return {"sparse": self._each([value.data, value.indices, value.indptr], place), "shape": list(value.shape)}
         if isinstance(value, pd.Index | pd.Series):
             return {"index": self.encode(value.to_numpy(), place)}
         if name := stored_name(value):
@@ -63,8 +68,16 @@ class Encoder:
             return {"masked": self._each([value.data, np.ma.getmaskarray(value)], place)}
         if value.dtype == object:
             return {"objects": self._each(value.ravel(), place), "shape": list(value.shape)}
-        self._seen[id(value)] = ({"array": len(self.arrays)}, value)
-        self.arrays.append(value)
+        content = (
+            value.shape,
+            value.dtype.str,
+            value.flags.fnc,
+            zlib.crc32(np.ascontiguousarray(value).ravel().view(np.uint8)),
+        )
+        if (number := self._numbers.get(content)) is None or not np.array_equal(self.arrays[number], value):
+            number = self._numbers[content] = len(self.arrays)
+            self.arrays.append(value)
+        self._seen[id(value)] = ({"array": number}, value)
         return self._seen[id(value)][0]
 
     def _object(self, value: Any, place: str) -> dict[str, Any]:

@@ -7,12 +7,14 @@ from typing import Any, cast
 from sklearn.base import BaseEstimator
 
 from kernelopt.learners import KernelMachine, Model
+from kernelopt.learners.cell_model import CellModel
 
 Fields = dict[str, Any]
 
 
 def taken_apart(value: Any) -> tuple[Fields, Fields]:
     value = value.for_storage() if isinstance(value, Model) else value
+    value = value.packed() if isinstance(value, CellModel) else value
     state = value.__getstate__() or {}
     state = state | state.get("cvargs", {})  # where scikit-learn's repeated splitters keep n_splits
     params = {name: state[name] if name in state else getattr(value, name) for name in _parameters(type(value))}
@@ -27,7 +29,7 @@ def put_together(kind: type, params: Fields, fitted: Fields) -> Any:
         raise ValueError(f"{kind.__name__} has no fields {sorted(undeclared)}")
     for name, each in fitted.items():
         setattr(value, name, each)
-    return value
+    return value.unpacked() if isinstance(value, CellModel) else value
 
 
 def fitted_names(kind: type, state: Fields) -> list[str]:

@@ -1,8 +1,8 @@
 """Choose a model on some rows: a blend, or by a search the parameters of the learner that was named."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,21 @@ from sklearn.pipeline import Pipeline
 
 from kernelopt.kernels import WeightedSum
 from kernelopt.learners import LSSVR
+from kernelopt.learners.blend import Blend
 from kernelopt.learners.target_transform import suits_a_transform
-from kernelopt.runtime.progress import progress_bar
+from kernelopt.runtime.executors import spread
 from kernelopt.runtime.threads import one_blas_thread
 from kernelopt.search import KernelSearchCV
 from kernelopt.search.blending import BlendSearch
 from kernelopt.search.members import Rehearsal, best_transform
-from kernelopt.tuning.effort import choose_scoring
+from kernelopt.tuning.effort import (
+    choose_scoring,
+    family_of,
+    held_out_loss,
+    may_take_landmarks,
+    most_members,
+    trial_rows,
+)
 from kernelopt.tuning.settings import Settings
 from kernelopt.tuning.study import Study, has_closed_form
 
@@ -51,7 +59,22 @@ class Chooser:
 
     def choose(self, rows: np.ndarray) -> Choice:
         choose: Callable[[np.ndarray], Choice] = self._blend if self.settings.blends else self._search
-        return choose(rows)
+        choice = choose(rows)
+        if may_take_landmarks(self.settings, len(self.study.problem.y)) and choice.stop_reason != "interrupt":
+            self._try_landmarks(choice.pipeline["learner"], rows)
+        return choice
+
+    def _try_landmarks(self, learner: Any, rows: np.ndarray) -> None:
+        """Switch from cells to landmarks, which suit a smooth target of many columns, if those do better."""
+        machines = [each for _, each in learner.members] if isinstance(learner, Blend) else [learner]
+        landmarks = {"cell_size": None, "n_landmarks": family_of(self.settings).landmarks}
+        train, test = trial_rows(*self.study.splitter.last_fold(rows), self.settings.seed)
+        X, y = self._features(rows, np.r_[train, test]), self.study.problem.y[np.r_[train, test]]
+        rivals = [machines[0], machines[0].with_params(landmarks)]
+        losses = spread(partial(held_out_loss, X=X, y=y, n_train=len(train)), rivals, "Trying landmarks")
+        if losses[1] < losses[0]:
+            for machine in machines:
+                machine.set_params(**landmarks)
 
     @property
     def _may_transform(self) -> bool:
@@ -73,8 +96,11 @@ class Chooser:
             with one_blas_thread():
                 name = best_transform(LSSVR(scale=False), self._features(searched, searched), y, settings.seed)
             pipeline["learner"].set_params(**(given := {"target_transform": name} if name else {}))
+        estimator = clone(pipeline).set_params(
+            **({} if settings.cell_size or len(y) > family_of(settings).exact_up_to else {"learner__cell_size": None})
+        )
         search = KernelSearchCV(
-            pipeline[-1:] if has_closed_form(settings) else pipeline,
+            estimator[-1:] if has_closed_form(settings) else estimator,
             optimizer=settings.optimizer_name,
             scoring=choose_scoring(settings, problem, len(searched)),
             cv=self.study.splitter.inner(searched),
@@ -84,6 +110,7 @@ class Chooser:
             client=settings.scheduler,
             random_state=settings.seed,
             journal=self.journal,
+            race=settings.race,
             refit=False,
             verbose=self.verbose,
         )
@@ -110,15 +137,13 @@ class Chooser:
         y = problem.y[searched]
         classes = np.unique(y) if are_classes else None
         rehearsal = Rehearsal(learner, self._features(rows, searched), y, classes, splits, settings.seed)
-        options = (self.max_evals, self.max_time, settings.jobs, settings.scheduler, self.journal)
-        search = BlendSearch(rehearsal, self._may_transform, *options)
+        search = BlendSearch(rehearsal, self._may_transform, self.max_evals, self.max_time, self.journal)
         try:
-            with progress_bar("Fitting members") if self.verbose else nullcontext(lambda *_: None) as progress:
-                search.run(progress)
+            search.run()
         except KeyboardInterrupt:
             if not search.tried:
                 raise
-        blend, score = search.blend()
+        blend, score = search.blend(most_members(len(problem.y), 1 if classes is None else len(classes)))
         weights = dict(zip(dict(blend.members), blend.weights, strict=True))
         members = [{"name": name, "weight": weights[name], **_member_params(each)} for name, each in blend.members]
         trials = {

@@ -15,18 +15,18 @@ class Family:
 
     regression: str
     classification: str
-    full_budget_up_to: int
     exact_up_to: int
+    cell_size: int
     landmarks: int
-    exact_search_rows: int
-    landmark_search_rows: int
+    search_rows: int
 
 
 FAMILIES = {
-    "lssvm": Family("LSSVR", "LSSVC", 4_000, 10_000, 1_000, 5_000, 16_000),
-    "svm": Family("SVR", "SVC", 4_000, 20_000, 500, 8_000, 8_000),
-    "rvm": Family("RVR", "RVC", 1_500, 3_000, 500, 3_000, 16_000),
+    "lssvm": Family("LSSVR", "LSSVC", 6_000, 3_000, 1_000, 4_000),
+    "svm": Family("SVR", "SVC", 12_000, 4_000, 500, 8_000),
+    "rvm": Family("RVR", "RVC", 3_000, 1_500, 500, 3_000),
 }
+BLEND = Family("LSSVR", "LSSVC", 4_000, 2_000, 1_000, 2_400)
 
 
 def make_learner(settings: Settings, task: str) -> Any:

@@ -9,6 +9,7 @@ import pandas as pd
 from kernelopt import plots
 from kernelopt.kernels import Stationary, WeightedSum
 from kernelopt.learners.blend import Blend, machines_in
+from kernelopt.learners.cell_model import parts_of
 from kernelopt.preparation.splits import has_rare_class
 from kernelopt.report.page import Drawing, Report, shown
 from kernelopt.tuning.run import Measured
@@ -67,7 +68,8 @@ def tune_report(outcome: Measured, settings: Settings) -> Report:
                 **({} if settings.blends else {"Optimizer": settings.optimizer_name, "Kernel": settings.kernel_name}),
                 "Folds": study.splitter.cv,
                 "Seed": settings.seed,
-                "Landmarks": machines[0].n_landmarks or "none: the fit is exact",
+                "Landmarks": machines[0].n_landmarks,
+                "Rows in a cell": machines[0].cell_size,
                 "Candidates tried": len(choice.trials["params"]),
                 "Evaluations, with the gradient steps that fit widths": max(choice.trials["evaluations"]),
                 "Search ended by": choice.stop_reason,
@@ -95,7 +97,7 @@ def _model_details(outcome: Measured, settings: Settings) -> dict[str, Any]:
     model["Rows kept as vectors"] = max(len(machine.support_) for machine in machines)
     if settings.select:
         model["Features selected"] = outcome.model[:-1].get_feature_names_out()
-    if (scale := machines[0].model_.interval_scale) > 1:
+    if (scale := parts_of(machines[0].model_)[0].interval_scale) > 1:
         model["Intervals widened, to hold the measured rows, by"] = scale
     return model
 

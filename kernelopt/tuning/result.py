@@ -94,6 +94,7 @@ class TuneResult:
             "n_test_rows": len(run.held_out.rows),
             "n_trials": len(self.trials),
             "n_landmarks": learner.n_landmarks,
+            "cell_size": learner.cell_size,
             "floor": learner.get_params().get("floor"),
             "stop_reason": "interrupt" if run.interrupted else run.choice.stop_reason,
         }

@@ -9,14 +9,17 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from kernelopt.learners import Model
 from kernelopt.learners.blend import machines_in
+from kernelopt.learners.cell_model import parts_of, with_parts
 from kernelopt.preparation import drift
 from kernelopt.preparation.splits import Split
 from kernelopt.report.accuracy import Score
+from kernelopt.runtime.executors import spread
 from kernelopt.search.journal import OtherSearchError
 from kernelopt.tuning.choice import Choice, Chooser
 from kernelopt.tuning.folder import OutputFolder
-from kernelopt.tuning.measuring import HeldOut
+from kernelopt.tuning.measuring import HeldOut, has_intervals
 from kernelopt.tuning.settings import Settings
 from kernelopt.tuning.study import Study
 
@@ -49,7 +52,6 @@ class Tuning:
     study: Study
     settings: Settings
     folder: OutputFolder | None
-    max_evals: int | None
     say: Callable[[str], None] | None
     interrupted: bool = False
 
@@ -60,7 +62,12 @@ class Tuning:
         n_searches = 1 + len(splits) * (len(splits) > 1) + (may_drift and bool(study.dates))
         self._max_time = self.settings.time and self.settings.time / n_searches
         outcome = self._tune(splits, "journal.db")
-        return self._allowing_for_drift(outcome) if may_drift else outcome
+        outcome = self._allowing_for_drift(outcome) if may_drift else outcome
+        if has_intervals(outcome.model["learner"]):  # now, so that no `predict` has to
+            for machine in machines_in(outcome.model["learner"]):
+                sized = spread(Model.with_sized_error_bars, parts_of(machine.model_), "Sizing intervals")
+                machine.model_ = with_parts(machine.model_, sized)
+        return outcome
 
     def _tune(self, splits: list[Split], journal: str) -> Measured:
         study, problem, splitter = self.study, self.study.problem, self.study.splitter
@@ -77,20 +84,23 @@ class Tuning:
 
         # The learner sizes its intervals by leaving out rows, which is too easy if new groups or later rows are asked.
         is_harder = splitter.cv == "time" or problem.groups is not None
-        parts = []
+        measures = []
         for fold, (train, rows) in enumerate(splits, 1):
             chosen = choice
             if method == "nested":
                 self._tell(f"Tuning again without fold {fold} of {len(splits)}, to measure on it.")
                 chosen = self._choose(train, f"journal-fold{fold}.db", is_first=False)
             measured = self._fit(chosen, train)
-            parts.append(HeldOut.of(measured, problem.y[train], problem.X, problem.y, rows, study.classes, is_harder))
+            measures.append(
+                HeldOut.of(measured, problem.y[train], problem.X, problem.y, rows, study.classes, is_harder)
+            )
         if method == "holdout" and _widths_are_misplaced(model, measured):
             model = measured
             model["learner"].fit(model[:-1].transform(problem.X), problem.y)
-        held_out = HeldOut.joined(parts)
+        held_out = HeldOut.joined(measures)
         for machine in machines_in(model["learner"]):
-            machine.model_ = replace(machine.model_, interval_scale=held_out.interval_scale)
+            parts = [replace(part, interval_scale=held_out.interval_scale) for part in parts_of(machine.model_)]
+            machine.model_ = with_parts(machine.model_, parts)
         scores = held_out.scores(splitter.units, splitter.cv == "time")
         return Measured(study, choice, model, method, held_out, scores, self.interrupted)
 
@@ -142,7 +152,7 @@ class Tuning:
     def _choose(self, rows: np.ndarray, name: str, is_first: bool) -> Choice:
         """After Ctrl-C the searches that only serve the measurement get a token budget, and no journal."""
         journal = self.folder.path / name if self.folder and not self.interrupted else None
-        max_evals, choice = HURRIED_EVALS if self.interrupted else self.max_evals, None
+        max_evals, choice = HURRIED_EVALS if self.interrupted else self.settings.evals, None
         try:
             choice = Chooser(self.study, self.settings, max_evals, self._max_time, journal, bool(self.say)).choose(rows)
             if choice.stop_reason == "interrupt":

@@ -16,10 +16,10 @@ Source: TypeAlias = "Path | DataFrame"
 
 _READING = ("sheet", "encoding", "decimal", "date_order")
 _SEARCH = ("learner", "kernel", "evals", "seed", "jobs", "date", "drop", "keep")
-_STUDY = (*_SEARCH, "cv", "group", "categorical", "select", "task", "test", "landmarks")
+_STUDY = (*_SEARCH, "cv", "group", "categorical", "select", "task", "test", "landmarks", "cell_size")
 _FITTING, _FILES = ("optimizer", "time", "allow_negative"), (*_READING, "out", "force")
 OPTIONS = {
-    "tune": (*_STUDY, *_FITTING, "search_rows", "scheduler", *_FILES),
+    "tune": (*_STUDY, *_FITTING, "search_rows", "race", "scheduler", *_FILES),
     "predict": ("level", "intervals", "sheet", "encoding", "decimal", "out", "force"),
     "compare": ("optimizers", "learners", "kernels", "repeats", "time", *_STUDY, *_FILES),
     "forecast": ("season", "lags", "future", "level", *_SEARCH, *_FITTING, *_FILES),
@@ -41,6 +41,7 @@ class Settings:
     evals: int | None = None
     time: float | None = None
     landmarks: int | None = None
+    cell_size: int | None = None
     search_rows: int | None = None
     cv: str = "5"
     group: str | None = None
@@ -52,6 +53,7 @@ class Settings:
     task: str | None = None
     test: "Source | None" = None
     allow_negative: bool = False
+    race: bool = False
     optimizers: str | None = None
     learners: str | None = None
     kernels: str | None = None
@@ -170,9 +172,15 @@ def _only_target(targets: list[str]) -> str:
 
 def in_command_terms(message: str) -> str:
     """A message of the library on one line, with options in place of Python's parameter names."""
-    return re.sub(r"\b(n_landmarks|max_time|max_evals|learner__)=?", _as_option, " ".join(message.split()))
+    return re.sub(r"\b(n_landmarks|cell_size|max_time|max_evals|learner__)=?", _as_option, " ".join(message.split()))
 
 
 def _as_option(match: re.Match[str]) -> str:
-    options = {"n_landmarks": "--landmarks", "max_time": "--time", "max_evals": "--evals", "learner__": ""}
+    options = {
+        "n_landmarks": "--landmarks",
+        "cell_size": "--cell-size",
+        "max_time": "--time",
+        "max_evals": "--evals",
+        "learner__": "",
+    }
     return options[match[1]] + " " * match[0].endswith("=")

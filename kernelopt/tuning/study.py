@@ -19,7 +19,7 @@ from kernelopt.runtime.checks import check_choice
 from kernelopt.tables import Table, read_table
 from kernelopt.tables.text import cell_text, fold, listing
 from kernelopt.tables.times import counts_time, holds_dates
-from kernelopt.tuning.effort import choose_landmarks
+from kernelopt.tuning.effort import choose_layout
 from kernelopt.tuning.families import FAMILIES, make_learner
 from kernelopt.tuning.settings import Settings, Source
 
@@ -91,8 +91,8 @@ def prepare_study(settings: Settings) -> Study:
         notes.append(splitter.replicates.note)
     test = None if settings.test is None else _read_test(settings, settings.test, splitter, notes)
     learner = make_learner(settings, problem.task)
-    n_landmarks, learner_notes = choose_landmarks(learner, settings, len(problem.y))
-    learner.set_params(scale=False, n_landmarks=n_landmarks)
+    layout, learner_notes = choose_layout(learner, settings, len(problem.y))
+    learner.set_params(scale=False, **layout)
     if problem.task == "regression" and not settings.allow_negative and is_amount(problem.y):
         learner.set_params(floor=0.0)
     if folds == "loo":
@@ -135,11 +135,13 @@ def has_closed_form(settings: Settings) -> bool:
 
 def _refuse_slow_loo(splitter: Splitter, learner: KernelMachine, settings: Settings) -> None:
     n_folds = int(splitter.units.max()) + 1
-    is_quick = has_closed_form(settings) and not learner.n_landmarks and "+" not in settings.kernel_name
+    is_quick = (
+        has_closed_form(settings) and not (learner.n_landmarks or learner.cell_size) and "+" not in settings.kernel_name
+    )
     if n_folds > MAX_REFITS_FOR_LOO and not is_quick:
         raise ValueError(
             f"--cv loo would fit about {n_folds:,} models for every candidate. Above {MAX_REFITS_FOR_LOO} it needs "
-            "--learner lssvm with a single kernel, and no --select, --group or landmarks. Give --cv 10 instead."
+            "--learner lssvm with a single kernel, and no --select, --group, cells or landmarks. Give --cv 10 instead."
         )
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from kernelopt.optimizers import optimizer_from
 from kernelopt.runtime.checks import check_choice
-from kernelopt.tuning.effort import choose_budget, choose_search_rows
+from kernelopt.runtime.executors import Crew, working_with
+from kernelopt.tuning.effort import choose_search_rows
 from kernelopt.tuning.folder import OutputFolder
 from kernelopt.tuning.result import FILES, TuneResult
 from kernelopt.tuning.run import Tuning
@@ -42,14 +43,14 @@ def run(settings: Settings, say: Callable[..., None] | None) -> TuneResult:
         study = prepare_study(settings)
         learner, n_rows = study.pipeline["learner"], len(study.problem.y)
         learner.check_memory(n_rows)  # of the last fit, which a search on a sample never meets
-        max_evals, budget_notes = choose_budget(settings, n_rows)
-        study.splitter.search_rows, sample_notes = choose_search_rows(settings, n_rows, not learner.n_landmarks)
-        study.notes += budget_notes + sample_notes
+        study.splitter.search_rows, sample_notes = choose_search_rows(settings, n_rows)
+        study.notes += sample_notes
         if folder:
             stack.enter_context(folder.resumable(settings.command_line("tune"), study.problem.hashes.tobytes()))
         if say:
             say(*(f"Note: {note}" for note in study.notes))
-        result = TuneResult(Tuning(study, settings, folder, max_evals, say).run(), settings)
+        stack.enter_context(working_with(Crew(settings.jobs, settings.scheduler, bool(say))))
+        result = TuneResult(Tuning(study, settings, folder, say).run(), settings)
         if folder:
             folder.write(result.files())
             if not result.run.interrupted:
