@@ -54,7 +54,7 @@ def racing(quick: bool) -> None:
 
 
 def _simulated_speedup(search: KernelSearchCV, X: np.ndarray, y: np.ndarray, n_workers: int) -> float:
-    """Each batch's tasks go, in order, to the first free worker. All else, such as the refit, takes as long as before."""
+    """Each batch's tasks go, in order, to the first free worker. All else, the refit too, takes as long as before."""
     batches: list[list[float]] = []
     run_task, outcomes = threads.run_task, threads.Threads.outcomes
 

@@ -7,10 +7,10 @@ from numpy.random import Generator
 
 from kernelopt.fitness.tasks import WHOLE, Scope
 from kernelopt.optimizers.auto import ladder, scatter
-from kernelopt.optimizers.cube import n_active_coordinates, unordered_coordinates
+from kernelopt.optimizers.cube import n_active_coordinates
 from kernelopt.optimizers.guide import Guide
 from kernelopt.search.trials import Trial
-from kernelopt.space import Space
+from kernelopt.space import Axis, Space
 
 Evaluate = Callable[[np.ndarray, Scope], list[Trial]]
 
@@ -18,8 +18,9 @@ CLIMB_FROM = 2_000  # rows
 _GROWTH, _FEWEST_ROWS, _FEWEST_OF_A_CLASS = 2.5, 450, 15
 _BATCH = 4  # kernels at a time, which with five folds keep twenty workers busy
 _STEP, _PATH_STEP = 0.07, 0.1  # in the unit cube: about a factor of 2 in a width, and of 3 in C
-_MOST_MOVES = 3  # further steps the same way
-_NEAR = 0.03  # of the best score, within which a rival goes on
+_STEPS = [(0, 0), (0, -1), (0, 1), (1, 0), (1, -1), (2, -1), (2, -2), (-1, 0), (-1, 1), (-2, 2)]  # narrower, more C
+_LAST_STEPS = [(0, 0), (0, -1), (0, 1), (1, 0), (1, -1), (-1, 1)]
+_TOLERANCE, _LAST_TOLERANCE = 0.06, 0.02  # of the best loss
 
 
 def rungs(n_rows: int, classes: np.ndarray | None, rng: Generator) -> list[Scope]:
@@ -33,47 +34,40 @@ def rungs(n_rows: int, classes: np.ndarray | None, rng: Generator) -> list[Scope
 
 def climb(space: Space, scopes: list[Scope], evaluate: Evaluate, rng: Generator) -> None:
     """The best width narrows as the rows grow, so each rung looks around the last one's best before going on."""
-    guide, unordered, trials = Guide(space, rng), unordered_coordinates(space), list[Trial]()
+    guide, trials = Guide(space, rng), list[Trial]()
     points = np.vstack([*space.hints.starts, scatter(space, _BATCH, rng)])
     for _ in range(1 + n_active_coordinates(space)):
         points = np.vstack([ladder(space, point) for point in points])
         trials += (found := evaluate(points, scopes[0]))
         guide.record(points, np.array([trial.score for trial in found]))
         points = guide.propose(_BATCH)
-    for scope in [*scopes[1:], WHOLE]:
-        best_trial, *rest = sorted(trials, key=lambda trial: trial.merit)
-        centre, least = best_trial.point, best_trial.score - _NEAR * abs(best_trial.score)
-        points = _around(space, centre, scope is WHOLE)
-        for rival in [each.point for each in rest if each.score >= least and _is_apart(space, each.point, centre)][:1]:
-            points = np.vstack([points, rival if scope is WHOLE else _around(space, rival, False)])
-        trials = evaluate(points, scope)
-        for _ in range(1 if scope is WHOLE else _MOST_MOVES):
-            best = min(trials, key=lambda trial: trial.merit).point
-            if (best == centre).all():
-                break
-            trials += evaluate(
-                np.clip([best + np.clip(best - centre, -_PATH_STEP, _PATH_STEP) * ~unordered], 0, 1), scope
-            )
-            centre = best
+    for scope, tolerance in zip(
+        [*scopes[1:], WHOLE], [*[_TOLERANCE] * (len(scopes) - 1), _LAST_TOLERANCE], strict=True
+    ):
+        centre, *other_kernels = _leaders(space, trials, tolerance)
+        trials = evaluate(np.vstack([_around(space, centre, scope is WHOLE), *other_kernels[:1]]), scope)
 
 
-def _is_apart(space: Space, point: np.ndarray, centre: np.ndarray) -> bool:
-    """Whether it has another kernel or a far narrower one, either of which may overtake with more rows."""
-    axes = space.active(point)
-    widths = [axis.coordinates.start for axis in axes if axis.name.endswith("gamma")]
-    return axes != space.active(centre) or bool((point[widths] > centre[widths] + 2.5 * _STEP).any())
+def _widths(space: Space, point: np.ndarray) -> list[int]:
+    return [axis.coordinates.start for axis in space.active(point) if axis.name.endswith("gamma")]
+
+
+def _leaders(space: Space, trials: list[Trial], tolerance: float) -> list[np.ndarray]:
+    """Of each kernel near the best, its narrowest candidate near it, which gains most from more rows."""
+    ranked = sorted(trials, key=lambda trial: trial.merit)
+    loss = min(abs(ranked[0].score), abs(1 - ranked[0].score))  # of an error or of an accuracy
+    by_kernel: dict[tuple[Axis, ...], list[np.ndarray]] = {}
+    for trial in [ranked[0], *(each for each in ranked if each.score >= ranked[0].score - tolerance * loss)]:
+        by_kernel.setdefault(tuple(space.active(trial.point)), []).append(trial.point)
+    return [max(points, key=lambda point: point[_widths(space, point)].sum()) for points in by_kernel.values()]
 
 
 def _around(space: Space, centre: np.ndarray, is_last: bool) -> np.ndarray:
-    """A step either way in each parameter. On all rows, only in the widths, and towards a larger C."""
-    axes = [axis for axis in space.active(centre) if axis.dimension.ordered and axis.dimension.size != 1]
-    steps, along_path = [np.zeros(space.n_dims)], np.zeros(space.n_dims)
-    for axis in axes:
-        own = np.eye(space.n_dims)[axis.coordinates]
-        if axis.coordinates.start in space.hints.cheap:
-            along_path = _PATH_STEP * own[0]
-        elif not is_last or axis.name.endswith("gamma"):
-            steps += [*(_STEP * own), *(-_STEP * own)]
-    if is_last:
-        return np.clip(centre + np.array([*steps, along_path]), 0, 1)
-    return np.clip([centre + step + sign * along_path for step in steps for sign in (0, -1, 1)], 0, 1)
+    """Steps along the ridge on which a narrower kernel needs less C and, except on all rows, in other parameters."""
+    units, widths = np.eye(space.n_dims), _widths(space, centre)
+    coordinates = [axis.coordinates.start for axis in space.active(centre) if axis.dimension.size != 1]
+    narrower = _STEP * units[widths].sum(axis=0)
+    more_C = _PATH_STEP * units[[each for each in coordinates if each in space.hints.cheap]].sum(axis=0)
+    points = [centre + across * narrower + along * more_C for across, along in (_LAST_STEPS if is_last else _STEPS)]
+    others = [] if is_last else [each for each in coordinates if each not in (*widths, *space.hints.cheap)]
+    return np.clip([*points, *(centre + sign * _PATH_STEP * units[each] for each in others for sign in (-1, 1))], 0, 1)
