@@ -40,10 +40,14 @@ class Pairs:
         return for_both(dense, *self._chosen(columns))
 
     def _chosen(self, columns: tuple[int, ...] | None) -> tuple[np.ndarray, np.ndarray]:
-        def of(points: Any) -> np.ndarray:
-            return points.take(columns, axis=1) if isinstance(points, np.ndarray) else points[:, list(columns or ())]
+        if columns is None:
+            return self.rows, self.basis
+        chosen = list(columns)
 
-        return (self.rows, self.basis) if columns is None else for_both(of, self.rows, self.basis)
+        def of(points: Any) -> np.ndarray:
+            return points.take(chosen, axis=1) if isinstance(points, np.ndarray) else points[:, chosen]
+
+        return for_both(of, self.rows, self.basis)
 
     def measure(self, metric: Measure, columns: tuple[int, ...] | None, dtype: type) -> Source:
         key = (metric, columns, dtype)

@@ -72,7 +72,9 @@ class KeptTargets(Uncertainty):
             system = self.system(model)
             parts = [system.left_out_predictions(*each, self.C, Units(units, each[1])) for each in self._by_weights()]
             left_out = np.vstack(parts)[:, units]
-        is_new = ~np.isin(np.arange(len(rows)), shape.among)  # its own rows have less variance than new ones
+        is_new = ~np.isin(
+            np.arange(len(rows)), np.asarray(shape.among)
+        )  # its own rows have less variance than new ones
         return replace(
             shape, errors=self._errors(model, rows, units, left_out, shape.std(model, Query(rows)).T, is_new)
         )

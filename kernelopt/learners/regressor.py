@@ -78,4 +78,5 @@ class RegressorWithIntervals(Regressor):
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """`(lower, upper)`, between which a new observation falls with probability `level`."""
-        return self._model.interval(self._ask(X), level)
+        lower, upper = self._model.interval(self._ask(X), level)
+        return lower, upper

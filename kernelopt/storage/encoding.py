@@ -72,7 +72,7 @@ class Encoder:
             value.shape,
             value.dtype.str,
             value.flags.fnc,
-            zlib.crc32(np.ascontiguousarray(value).ravel().view(np.uint8)),
+            zlib.crc32(np.ascontiguousarray(value).ravel().view(np.uint8).data),
         )
         if (number := self._numbers.get(content)) is None or not np.array_equal(self.arrays[number], value):
             number = self._numbers[content] = len(self.arrays)

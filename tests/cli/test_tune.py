@@ -130,12 +130,13 @@ def test_a_mistake_gives_one_message_and_leaves_nothing(kernelopt, frame, option
     assert [path.name for path in Path().iterdir()] == ["data.csv"]
 
 
-def test_landmarks_are_turned_on_for_many_rows_unless_refused(kernelopt, frame, monkeypatch):
-    monkeypatch.setitem(FAMILIES, "lssvm", replace(FAMILIES["lssvm"], exact_up_to=300, landmarks=50))
+def test_cells_are_turned_on_for_many_rows_unless_refused(kernelopt, frame, monkeypatch):
+    monkeypatch.setitem(FAMILIES, "lssvm", replace(FAMILIES["lssvm"], exact_up_to=300, cell_size=150))
     ended = kernelopt(QUICK)
-    assert "50 landmarks" in ended.err and "50 landmarks" in report()
-    assert len(load("out/model.kopt")[-1].support_) <= ended.json["n_landmarks"] == 50
-    assert kernelopt(f"{QUICK} --landmarks 0 --force").json["n_landmarks"] is None
+    assert "cells of 150" in ended.err and "cells of 150" in report()
+    assert len(load("out/model.kopt")[-1].model_.cells) == 5 and ended.json["cell_size"] == 150
+    assert kernelopt(f"{QUICK} --landmarks 0 --force").json["cell_size"] is None
+    kernelopt(f"{QUICK} --landmarks 9 --cell-size 99 --force").assert_refused("either")
 
 
 def test_help_imports_nothing_heavy():
