@@ -12,15 +12,18 @@ if TYPE_CHECKING:
     from kernelopt.search import KernelSearchCV, minimize
     from kernelopt.storage import load, save
     from kernelopt.tuning.tune import tune
+    from kernelopt.using.predicting import predict
+    from kernelopt.using.suggesting import suggest
 
 __all__ = [
-    "LSSVC", "LSSVR", "RVC", "RVR", "SVC", "SVR", "Forecaster", "KernelSearchCV", "compare", "load", "minimize", "save",
-    "tune",
+    "LSSVC", "LSSVR", "RVC", "RVR", "SVC", "SVR", "Forecaster", "KernelSearchCV", "compare", "load", "minimize",
+    "predict", "save", "suggest", "tune",
 ]  # fmt: skip
 
 # Names load on first use, so that `kernelopt --help` does not wait for scikit-learn and numba.
 _HOMES = {"KernelSearchCV": "search", "minimize": "search", "compare": "comparison", "Forecaster": "forecasting"}
 _HOMES |= {"save": "storage", "load": "storage", "tune": "tuning.tune"}
+_HOMES |= {"predict": "using.predicting", "suggest": "using.suggesting"}
 
 
 def __getattr__(name: str) -> Any:

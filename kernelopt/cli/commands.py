@@ -45,11 +45,14 @@ def _add(subcommand: str, summary: str, *required: str, **own_defaults: Any) -> 
         finally:
             gc.freeze()
             gc.enable()
-        module.run(options if subcommand == "compare" else Settings.of(options))  # which has settings for each file
+        # `compare` has settings for each file.
+        module.run(options if subcommand == "compare" else Settings.of(options, several_targets=subcommand == "tune"))
 
-    names = dict.fromkeys([*required, *OPTIONS[subcommand], *["json"] * (subcommand != "predict")])
-    defaults = vars(Settings) | own_defaults | dict.fromkeys(required, inspect.Parameter.empty)
-    kinds = ANNOTATIONS | {"predict": {"out": File}, "compare": {"data": Files}}.get(subcommand, {})
+    names = dict.fromkeys([*required, *OPTIONS[subcommand], *["json"] * ("model" not in required)])
+    defaults = vars(Settings) | {"target": None} | own_defaults | dict.fromkeys(required, inspect.Parameter.empty)
+    kinds = ANNOTATIONS | {"predict": {"out": File}, "suggest": {"out": File}, "compare": {"data": Files}}.get(
+        subcommand, {}
+    )
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [inspect.Parameter(name, keyword, default=defaults[name], annotation=kinds[name]) for name in names]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -59,5 +62,6 @@ def _add(subcommand: str, summary: str, *required: str, **own_defaults: Any) -> 
 
 _add("tune", "Tune a model, measure it on unseen rows and write a report.", "data", "target")
 _add("predict", "Apply a saved model to new rows.", "model", "data")
+_add("suggest", "Find settings of a model's inputs that give a wanted result.", "model")
 _add("compare", "Compare optimizers, learners or kernels at equal budgets.", "data", "target", kernel="rbf")
 _add("forecast", "Forecast a series, with intervals.", "data", "target", "horizon", kernel="rbf", evals=24)

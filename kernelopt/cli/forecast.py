@@ -9,9 +9,10 @@ from kernelopt.cli.series import Series, read_series
 from kernelopt.cli.terminal import print_result, tell, tell_notes
 from kernelopt.forecasting import Forecaster
 from kernelopt.forecasting.timeline import time_text
-from kernelopt.plots import plot_forecast
+from kernelopt.plots import plot_backtest, plot_forecast
 from kernelopt.report.page import Report, aligned, shown
 from kernelopt.storage.archive import model_bytes
+from kernelopt.tables.text import listing
 from kernelopt.tables.writing import csv_text
 from kernelopt.tuning.families import make_learner
 from kernelopt.tuning.folder import OutputFolder
@@ -76,6 +77,13 @@ def _report(forecaster: Forecaster, table: pd.DataFrame, series: Series, setting
     readable = aligned(table).assign(**{table.columns[0]: table.iloc[:, 0].map(time_text)})
     history = forecaster.history_
     plot = partial(plot_forecast, history.values, table, dates=history.dates, name=series.name)
+    dates = None if history.dates is None else history.by_clock(history.dates[: len(history.values)])
+    backtest = partial(
+        plot_backtest, history.by_clock(history.values), forecaster.test_forecasts_, dates=dates, name=series.name
+    )
+    inputs = f"{series.name}'s own past" + (
+        f", and {listing(history.input_names)}" if history.input_names else " alone"
+    )
     return Report(
         title=f"Forecast of {series.name} from {name_of(settings.data)}",
         headline=f"RMSE up to {settings.horizon} steps ahead: {shown(test['rmse'])}",
@@ -83,12 +91,15 @@ def _report(forecaster: Forecaster, table: pd.DataFrame, series: Series, setting
             f"Persistence, which repeats {repeated}, gives {shown(test['persistence_rmse'])}. "
             f"The mean of all earlier values gives {shown(test['mean_rmse'])}.{verdict}",
             f"Measured on the last {forecaster.n_test_:,} values, with settings that were chosen without them. "
-            "The forecast uses all values.",
+            f"The forecast uses all values. It draws on {inputs}.",
             *([] if forecaster.floor_ is None else [floor_sentence(series.name)]),
         ],
         tables={f"Forecast, with a {100 * settings.level:g}% interval": readable},
         notes=series.notes + forecaster.notes_,
-        plots={"The end of the series, and its forecast.": plot},
+        plots={
+            "The end of the series, and its forecast.": plot,
+            "The backtest: forecasts that knew only the values up to their dot.": backtest,
+        },
         details={
             "Model": _members(forecaster),
             "Settings": {"Optimizer": settings.optimizer_name, "Kernel": settings.kernel_name, "Seed": settings.seed},

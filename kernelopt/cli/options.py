@@ -17,12 +17,12 @@ def _value(kind: Any, metavar: str | None, text: str, **more: Any) -> Any:
     return Annotated[kind | None, Option(metavar=metavar, help=text, case_sensitive=False, **more)]
 
 
-File = _value(Path, "FILE", "The CSV file to write. [default: standard output]")
+File = _value(Path, "FILE", "The CSV or .xlsx file to write. [default: standard output]")
 Files = Annotated[list[Path], Argument(metavar="DATA...", help="One table or several, with one --target or one each.")]
 ANNOTATIONS: dict[str, Any] = {
     "data": Annotated[Path, Argument(metavar="DATA", help="CSV, TSV (also .gz), Excel, Parquet, LIBSVM text or .mat.")],
     "model": Annotated[Path, Argument(metavar="MODEL", help="A model.kopt, or the folder that holds it.")],
-    "target": _value(list[str], "COL", "The column to predict."),
+    "target": _value(list[str], "COL", "The column to predict. `tune` takes several."),
     "learner": _value(Learners, None, "The kind of kernel machine. [default: lssvm, and for tune a blend of them]"),
     "kernel": _value(str, "NAME", "auto, rbf, laplacian, matern, poly, sigmoid, linear, periodic, or a+b or a*b."),
     "optimizer": _value(str, "NAME", "auto, ga, qpso, qga, pso, de, gwo, cmaes, grid, random or tpe."),
@@ -46,6 +46,18 @@ ANNOTATIONS: dict[str, Any] = {
     "learners": _value(str, "NAMES", "The learners to compare, such as svm,lssvm,rvm."),
     "kernels": _value(str, "NAMES", "The kernels to compare, such as rbf,poly+rbf."),
     "repeats": _value(int, "N", "Runs of each optimizer, with different seeds.", min=1),
+    "metric": _value(
+        str,
+        "NAME",
+        "What to tune and report first: rmse, mae, r2, accuracy, balanced_accuracy, f1_macro, roc_auc or log_loss.",
+    ),
+    "maximize": Annotated[bool, Option("--maximize", help="Look for the highest prediction.")],
+    "minimize": Annotated[bool, Option("--minimize", help="Look for the lowest prediction.")],
+    "aim": _value(str, "VALUE", "A number to come near, or a class to make likely."),
+    "fix": _value(list[str], "COL=VALUE", "An input to hold. May be repeated."),
+    "limit": _value(list[str], "COL=LOW:HIGH", "An input's limits, or its allowed categories. May be repeated."),
+    "count": _value(int, "N", "The most settings to give.", min=1),
+    "extrapolate": Annotated[bool, Option("--extrapolate", help="Allow settings unlike the training rows.")],
     "horizon": _value(int, "N", "The number of steps to forecast.", min=1),
     "season": _value(int, "N", "The steps in a season; 1 for none. [default: from the values]", min=1),
     "lags": _value(int, "N", "The past values that the model sees. [default: tuned]", min=1),

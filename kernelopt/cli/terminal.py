@@ -22,7 +22,7 @@ def tell_notes(notes: Iterable[str]) -> None:
 def print_result(report: Report, result: dict[str, Any], folder: Path, as_json: bool) -> None:
     """Print the top of the report, or the JSON object."""
     if as_json:
-        print(json.dumps(plain(result | {"notes": report.notes, "out": folder}), indent=2, allow_nan=False))
+        print(json.dumps(plain({"notes": report.notes} | result | {"out": folder}), indent=2, allow_nan=False))
     else:
         table = next(iter(report.tables.values())).map(shown).to_string(index=False, max_rows=30)
         _print([report.headline, *report.summary, "", *table.splitlines(), ""], sys.stdout)

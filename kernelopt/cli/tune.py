@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from kernelopt.cli.terminal import print_result, tell, tell_notes
+from kernelopt.cli.terminal import print_result, tell
 from kernelopt.tuning import tune
 from kernelopt.tuning.settings import Settings
 
 
 def run(settings: Settings) -> None:
     result = tune.run(replace(settings, out=settings.folder("model")), say=tell)
-    tell_notes(result.notes[len(result.run.study.notes) :])
     print_result(result.report, result.summary(), settings.folder("model"), settings.json)

@@ -69,6 +69,8 @@ class Forecaster(BaseEstimator):
         `rmse`, `mae` and `r2` over the last `n_test_` values, for settings that were chosen without them. This is the
         estimate of accuracy. `persistence_rmse`, `persistence_mae`, `mean_rmse` and `mean_mae` are those of repeating
         the last value or season, and of the mean of all earlier values.
+    test_forecasts_ : dict
+        Some of those forecasts, each under the position of its first step.
     backtest_rmse_ : float
         The average's error in the backtest that chose it, which is optimistic.
     history_ : Observations
@@ -78,7 +80,7 @@ class Forecaster(BaseEstimator):
 
     fitted_fields: ClassVar = (
         "best_params_", "members_", "season_", "floor_", "test_", "n_test_", "backtest_rmse_", "n_backtest_",
-        "history_", "recipe_", "step_errors_", "notes_", "transforms_",
+        "history_", "recipe_", "step_errors_", "notes_", "transforms_", "test_forecasts_",
     )  # fmt: skip
 
     estimator: Any = None
@@ -139,6 +141,8 @@ class Forecaster(BaseEstimator):
         self.n_backtest_ = len(values) - chosen.backtest.first_origin
         self.test_ = error_figures(test, _stopped_at(self._floor(values[:cut]), tested), chosen.season)
         self.n_test_ = len(values) - cut
+        apart = np.unique(np.linspace(0, len(tested) - 1, max(4, min(len(tested) // self.horizon, 40))).astype(int))
+        self.test_forecasts_ = dict(zip(test.origins[apart].tolist(), tested[apart], strict=True))
         self.notes_ = [
             f"On the last {self.n_test_} values, {title} did better than the model."
             for name, title in (("persistence", "persistence"), ("mean", "the mean of earlier values"))

@@ -103,5 +103,7 @@ class BlendClassifier(ClassifierMixin, Blend):
 
 
 def machines_in(learner: KernelMachine | Blend) -> list[Any]:
-    """A fitted blend's members, or the learner itself."""
-    return list(learner.members_.values()) if isinstance(learner, Blend) else [learner]
+    """A blend's members, fitted if it is, or else the learner itself."""
+    if not isinstance(learner, Blend):
+        return [learner]
+    return list(vars(learner).get("members_", dict(learner.members)).values())

@@ -54,7 +54,26 @@ def plot_forecast(
     if "persistence" in table:
         ax.plot(ahead, from_last_value(table["persistence"]), "--", color=style.VERMILION, lw=1.2, label="Persistence")
     ax.axvline(ahead[0], color=style.GREY, lw=0.6, linestyle=":")
-    if times.dtype.kind in "iuf":
+    return _finished(ax, dates, name)
+
+
+def plot_backtest(
+    history: Any, forecasts: dict[int, Any], *, dates: Any = None, name: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw earlier `forecasts`, each under the position of its first step, over what came to pass."""
+    past, ax = np.asarray(history, float), style.axes(ax)
+    times = np.arange(len(past)) if dates is None else np.asarray(dates)[: len(past)]
+    start = max(2 * min(forecasts) - len(past) - 10, 0)
+    ax.plot(times[start:], past[start:], color="black", lw=1, label="Observed")
+    for number, (origin, values) in enumerate(forecasts.items()):
+        path = np.r_[past[origin - 1], values][: len(past) - origin + 1]
+        look: dict[str, Any] = {"color": style.BLUE, "lw": 1.4, "marker": "o", "ms": 4, "markevery": [0]}
+        ax.plot(times[origin - 1 :][: len(path)], path, label=None if number else "Forecast from the dot", **look)
+    return _finished(ax, dates, name)
+
+
+def _finished(ax: Axes, dates: Any, name: str | None) -> Axes:
+    if dates is None or np.asarray(dates).dtype.kind in "iuf":
         ax.set_xlabel("Step" if dates is None else "Time")
     else:
         from matplotlib.dates import ConciseDateFormatter

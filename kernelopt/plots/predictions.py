@@ -23,8 +23,7 @@ def plot_predictions(actual: Any, predicted: Any, *, name: str | None = None, ax
     if len(x) != len(y):
         raise ValueError(f"There are {len(x)} actual values and {len(y)} predictions. Give one of each for every row.")
     ax = style.axes(ax)
-    crowded = len(x) > 1000
-    ax.scatter(x, y, s=6 if crowded else 16, color=style.BLUE, alpha=0.3 if crowded else 0.65, lw=0, rasterized=crowded)
+    style.scatter(ax, x, y)
     ends = [min(x.min(), y.min()), max(x.max(), y.max())]
     ax.plot(ends, ends, "--", color="black", lw=1, label="Perfect prediction")
     suffix = "" if name is None else f" {style.literal(name)}"

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    import numpy as np
     from matplotlib.axes import Axes
 else:  # matplotlib is slow to import, so it waits until something is drawn
     Axes = object
@@ -30,6 +31,12 @@ def literal(name: object) -> str:
     """Text that is shown as typed: matplotlib reads `$...$` as maths, and drops legend labels that start with `_`."""
     text = str(name).replace("$", r"\$")
     return f" {text}" if text.startswith("_") else text
+
+
+def scatter(ax: Axes, x: "np.ndarray", y: "np.ndarray") -> None:
+    """Rows as dots, of which many become a picture."""
+    crowded = len(x) > 1000
+    ax.scatter(x, y, s=6 if crowded else 16, color=BLUE, alpha=0.3 if crowded else 0.65, lw=0, rasterized=crowded)
 
 
 def as_shown(scorer: str) -> tuple[int, str]:

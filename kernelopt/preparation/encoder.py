@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from kernelopt.preparation.categories import level_codes
+from kernelopt.preparation.domain import MOST_ROWS, Domain
 from kernelopt.preparation.inputs import GAPS, Columns, InputReader
 from kernelopt.preparation.wild import Extent
 from kernelopt.tables import Table
@@ -39,7 +40,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         Where the training numbers lie. A number far beyond them counts as missing, with a warning that names it.
     """
 
-    fitted_fields: ClassVar = ("median_", "mean_", "scale_", "extent_")
+    fitted_fields: ClassVar = ("median_", "mean_", "scale_", "extent_", "domain_")
     extent_: Extent | None
 
     def __init__(self, columns: Columns) -> None:
@@ -48,6 +49,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the medians, means and standard deviations."""
         numbers = self._numbers(self._by_name(X), None)
+        self.domain_: Domain | None = None
         numbers[:, np.isnan(numbers).all(axis=0)] = 0.0
         self.median_ = (np.nanmedian if np.isnan(numbers).any() else np.median)(numbers, axis=0)
         numbers = np.where(np.isnan(numbers), self.median_, numbers)
@@ -56,13 +58,28 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.extent_ = Extent.of(numbers, self.median_)
         return self
 
+    def learn_domain(self, X: pd.DataFrame, target: str) -> None:
+        """Note where the training rows lie, for warnings and suggestions. `fit` leaves it out, to spare each fold."""
+        numbers = self._numbers(self._by_name(X), None)
+        some = X.iloc[np.random.default_rng(0).permutation(len(X))[:MOST_ROWS]]
+        self.domain_ = Domain.of(target, numbers, self.transform(some).to_numpy())
+
+    def feature_places(self) -> dict[str, np.ndarray]:
+        """The positions of each column's features."""
+        gaps = [name for name, kind in self.numeric_columns.items() if kind == GAPS]
+        levels = [name for name, kind in self.columns.items() if isinstance(kind, list) for _ in kind]
+        places: dict[str, list[int]] = {name: [] for name in self.columns}
+        for position, name in enumerate([*self.numeric_columns, *gaps, *levels]):
+            places[name].append(position)
+        return {name: np.array(each, int) for name, each in places.items()}
+
     def transform(self, X: Any) -> pd.DataFrame:
         """The numeric columns, then the marks of their gaps, then those of the categories."""
         check_is_fitted(self)
         frame = self._by_name(X)
         numbers = self._numbers(frame, self.extent_)
         blocks = [(np.where(np.isnan(numbers), self.median_, numbers) - self.mean_) / self.scale_]
-        blocks.append(np.isnan(numbers[:, [kind == GAPS for kind in self._numeric.values()]]))
+        blocks.append(np.isnan(numbers[:, [kind == GAPS for kind in self.numeric_columns.values()]]))
         for name, levels in self.columns.items():
             if isinstance(levels, list):
                 blocks.append(level_codes(frame[name], levels)[:, None] == np.arange(len(levels)))
@@ -71,8 +88,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Names such as `age` and `colour=red`."""
         categories = {name: levels for name, levels in self.columns.items() if isinstance(levels, list)}
-        gaps = [f"{name} is missing" for name, kind in self._numeric.items() if kind == GAPS]
-        names = [*self._numeric, *gaps, *(f"{name}={level}" for name, levels in categories.items() for level in levels)]
+        gaps = [f"{name} is missing" for name, kind in self.numeric_columns.items() if kind == GAPS]
+        names = [
+            *self.numeric_columns,
+            *gaps,
+            *(f"{name}={level}" for name, levels in categories.items() for level in levels),
+        ]
         return np.array(names, dtype=object)
 
     def _by_name(self, X: Any) -> pd.DataFrame:
@@ -86,7 +107,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return X if present == names else X[find_names(names, present, "X")].set_axis(names, axis=1)
 
     @property
-    def _numeric(self) -> Columns:
+    def numeric_columns(self) -> Columns:
         return {name: kind for name, kind in self.columns.items() if not isinstance(kind, list)}
 
     def _numbers(self, frame: pd.DataFrame, extent: Extent | None) -> np.ndarray:
@@ -97,14 +118,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 return numbers
         cells = {str(name): series_cells(_with_truths_as_numbers(column)) for name, column in numeric.items()}
         reader = InputReader(Table("X", cells, frame.index.to_numpy()), np.arange(len(frame)))
-        numbers = _as_array(reader.columns(self._numeric, extent.by_name(self._numeric) if extent else {}))
+        numbers = _as_array(
+            reader.columns(self.numeric_columns, extent.by_name(self.numeric_columns) if extent else {})
+        )
         for note in reader.notes():
             warnings.warn(note, stacklevel=2)
         return numbers
 
     def extents(self) -> dict[str, Extent]:
         """`extent_` by column."""
-        return self.extent_.by_name(self._numeric) if self.extent_ else {}
+        return self.extent_.by_name(self.numeric_columns) if self.extent_ else {}
 
 
 def _as_array(numeric: pd.DataFrame) -> np.ndarray:

@@ -21,6 +21,25 @@ _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 Drawing = Callable[..., Any]  # takes ax=
 
 
+@dataclass(frozen=True)
+class Bar:
+    """A table's cell that shows a `share` of its width behind the text."""
+
+    share: float
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass
+class Section:
+    title: str
+    text: list[str] = field(default_factory=list)
+    tables: list[pd.DataFrame] = field(default_factory=list)
+    plots: dict[str, Drawing] = field(default_factory=dict)
+
+
 @dataclass
 class Report:
     """What a command has to say, in the order in which the page says it."""
@@ -33,17 +52,19 @@ class Report:
     plots: dict[str, Drawing]
     details: dict[str, dict[str, Any]] = field(default_factory=dict)
     listings: dict[str, str] = field(default_factory=dict)
+    sections: list[Section] = field(default_factory=list)  # these follow the notes
+    parts: list["Report"] = field(default_factory=list)
 
     def html(self) -> str:
         from jinja2 import Environment, StrictUndefined
 
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
         environment.filters["shown"] = shown
+        environment.tests["bar"] = lambda value: isinstance(value, Bar)
         template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
         versions = {"kernelopt": __version__, "Python": platform.python_version()}
         versions |= {name: metadata.version(name) for name in _LIBRARIES}
-        images = {caption: _image(draw) for caption, draw in self.plots.items()}
-        return template.render(report=self, images=images, versions=versions)
+        return template.render(report=self, image=_image, versions=versions)
 
 
 def shown(value: Any) -> str:

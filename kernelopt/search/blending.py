@@ -74,13 +74,13 @@ class BlendSearch:
         return names, self.max_evals // len(names) - 1
 
     def blend(self, most_members: int) -> tuple[Blend, float]:
-        """The unfitted blend of the members so far, and its score: minus its squared error or log loss."""
+        """The unfitted blend of the members so far, and its own score."""
         rehearsal, names = self.rehearsal, np.array(list(self.tried))
         predictions = np.array([tried.predictions for tried in self.tried.values()])
-        kept = np.flatnonzero(best_weights(predictions, rehearsal.actual) >= _LEAST_WEIGHT)
+        kept = np.flatnonzero(self._weights(predictions) >= _LEAST_WEIGHT)
         while len(kept) > most_members:  # drop the one that the others replace best
             kept = max((np.delete(kept, k) for k in range(len(kept))), key=lambda rest: self._score(predictions[rest]))
-        weights = best_weights(predictions[kept], rehearsal.actual)
+        weights = self._weights(predictions[kept])
         score = self._score(predictions[kept])
         order = np.argsort(-weights, kind="stable")
         members = [(name, self.tried[name].learner) for name in names[kept][order].tolist()]
@@ -89,8 +89,15 @@ class BlendSearch:
         ), score
 
     def _score(self, predictions: np.ndarray) -> float:
-        blended = np.tensordot(best_weights(predictions, self.rehearsal.actual), predictions, 1)
-        return -float(self.rehearsal.losses(blended).mean())
+        return float(self.rehearsal.score(np.tensordot(self._weights(predictions), predictions, 1)))
+
+    def _weights(self, predictions: np.ndarray) -> np.ndarray:
+        actual = self.rehearsal.actual
+        if self.rehearsal.scoring != "neg_mean_absolute_error":
+            return best_weights(predictions, actual)
+        sizes = abs(predictions.mean(axis=0) - actual)  # a squared error over its size is the absolute error
+        roots = np.sqrt(sizes + sizes.mean() / 10 + 1e-300)
+        return best_weights(predictions / roots, actual / roots)
 
 
 def best_weights(predictions: np.ndarray, actual: np.ndarray) -> np.ndarray:

@@ -2,11 +2,14 @@
 
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import f1_score
 
+from kernelopt.fitness.metrics import OF_PREDICTIONS, OF_PROBABILITIES
 from kernelopt.fitness.splits import Splits
 from kernelopt.learners.gradient_fit import optimism
 from kernelopt.learners.lssvm import LeastSquares
@@ -56,8 +59,9 @@ class Rehearsal:
     classes: np.ndarray | None
     splits: Splits | None
     seed: int
+    scoring: str = "neg_mean_squared_error"
 
-    @property
+    @cached_property
     def actual(self) -> np.ndarray:
         """Shaped like the predictions."""
         y = self.y if self.splits is None else self.y[np.concatenate([test for _, test in self.splits])]
@@ -68,6 +72,18 @@ class Rehearsal:
         if self.classes is None:
             return (predictions - self.actual) ** 2
         return -np.log(np.maximum((predictions * self.actual).sum(axis=1), 1e-6))
+
+    def score(self, predictions: np.ndarray) -> float:
+        if self.classes is None:
+            return OF_PREDICTIONS[self.scoring](self.actual, predictions, None)
+        if self.scoring in OF_PROBABILITIES:
+            return OF_PROBABILITIES[self.scoring](self.actual > 0, predictions, None)
+        labels = self.actual.argmax(axis=1), predictions.argmax(axis=1)
+        return (
+            f1_score(*labels, average="macro")
+            if self.scoring == "f1_macro"
+            else OF_PREDICTIONS[self.scoring](*labels, None)
+        )
 
     def run(self, member: Member, fitted: Fitted | None, n_steps: int, deadline: float) -> Tried:
         """Takes the steps unless they are `fitted` already. The deadline is by the calendar, which a cluster shares."""

@@ -20,7 +20,7 @@ from kernelopt.storage.objects import Fields, fitted_names, put_together
 _ADDED_SINCE: dict[str, Fields] = {
     "Forecaster": {"floor": None, "floor_": None},
     "KernelSearchCV": {"range_notes_": []},
-    "TableEncoder": {"extent_": None},
+    "TableEncoder": {"extent_": None, "domain_": None},
 }
 
 

@@ -1,5 +1,7 @@
 """Write files that are never seen half-written, and CSV in which text stays text."""
 
+import io
+import math
 import os
 import re
 import secrets
@@ -67,3 +69,23 @@ def _inert(cell: Any) -> Any:
         return cell
     text = printable(cell)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def workbook_bytes(frame: pd.DataFrame) -> bytes:
+    """A table as an .xlsx file, in which no text becomes a formula or a link."""
+    if len(frame) >= 2**20:
+        raise ValueError(f"A sheet holds {2**20 - 1:,} rows, and there are {len(frame):,}. Write a CSV file instead.")
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(buffer := io.BytesIO(), {"in_memory": True}) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        for place, (name, column) in enumerate(frame.items()):
+            sheet.write_string(0, place, printable(str(name)), bold)
+            sheet.set_column(place, place, 50 if name == "warning" else min(max(len(str(name)) + 2, 11), 40))
+            for row, cell in enumerate(column.tolist(), 1):
+                if isinstance(cell, str) and cell:
+                    sheet.write_string(row, place, printable(cell))
+                elif not isinstance(cell, str) and math.isfinite(cell):
+                    sheet.write_number(row, place, cell)
+        sheet.freeze_panes(1, 0)
+    return buffer.getvalue()

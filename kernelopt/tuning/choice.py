@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from kernelopt.kernels import WeightedSum
 from kernelopt.learners import LSSVR
-from kernelopt.learners.blend import Blend
+from kernelopt.learners.blend import machines_in
 from kernelopt.learners.target_transform import suits_a_transform
 from kernelopt.runtime.executors import spread
 from kernelopt.runtime.threads import one_blas_thread
@@ -21,6 +21,7 @@ from kernelopt.search import KernelSearchCV
 from kernelopt.search.blending import BlendSearch
 from kernelopt.search.members import Rehearsal, best_transform
 from kernelopt.tuning.effort import (
+    choose_blend_scoring,
     choose_scoring,
     family_of,
     held_out_loss,
@@ -39,6 +40,7 @@ class Choice:
     pipeline: Pipeline
     params: dict[str, Any]
     trials: dict[str, Any]
+    folds: int | str
     scoring: str
     score: float
     stop_reason: str
@@ -66,7 +68,7 @@ class Chooser:
 
     def _try_landmarks(self, learner: Any, rows: np.ndarray) -> None:
         """Switch from cells to landmarks, which suit a smooth target of many columns, if those do better."""
-        machines = [each for _, each in learner.members] if isinstance(learner, Blend) else [learner]
+        machines = machines_in(learner)
         landmarks = {"cell_size": None, "n_landmarks": family_of(self.settings).landmarks}
         train, test = trial_rows(*self.study.splitter.last_fold(rows), self.settings.seed)
         X, y = self._features(rows, np.r_[train, test]), self.study.problem.y[np.r_[train, test]]
@@ -125,7 +127,7 @@ class Chooser:
         trials = search.cv_results_ | {"params": list(map(learner_params, search.cv_results_["params"]))}
         notes = [note for note in search.notes_ if note not in search.range_notes_]
         found = (str(search.scoring_), search.best_score_, search.stop_reason_, notes, search.range_notes_)
-        return Choice(pipeline, learner_params(search.best_params_) | given, trials, *found)
+        return Choice(pipeline, learner_params(search.best_params_) | given, trials, self.study.splitter.cv, *found)
 
     def _blend(self, rows: np.ndarray) -> Choice:
         settings, problem, splitter = self.settings, self.study.problem, self.study.splitter
@@ -136,7 +138,8 @@ class Chooser:
         splits = splitter.inner(searched) if needs_folds or splitter.cv == "time" else None
         y = problem.y[searched]
         classes = np.unique(y) if are_classes else None
-        rehearsal = Rehearsal(learner, self._features(rows, searched), y, classes, splits, settings.seed)
+        scoring = choose_blend_scoring(settings, problem)
+        rehearsal = Rehearsal(learner, self._features(rows, searched), y, classes, splits, settings.seed, scoring)
         search = BlendSearch(rehearsal, self._may_transform, self.max_evals, self.max_time, self.journal)
         try:
             search.run()
@@ -150,14 +153,17 @@ class Chooser:
             "params": [_member_params(each.learner) for each in search.tried.values()],
             "member": list(search.tried),
             "weight": [weights.get(name, 0.0) for name in search.tried],
-            "mean_test_score": [-rehearsal.losses(each.predictions).mean() for each in search.tried.values()],
+            "mean_test_score": [rehearsal.score(each.predictions) for each in search.tried.values()],
             "seconds": [each.seconds for each in search.tried.values()],
             "evaluations": np.cumsum([each.fitted["n_steps"] + 1 for each in search.tried.values()]),
         }
         notes = [f"The search ended after {len(search.tried)} members, because max_time ran out."]
         pipeline = clone(self.study.pipeline).set_params(learner=blend)
-        scoring, is_late = "neg_log_loss" if are_classes else "neg_mean_squared_error", search.stop_reason == "max_time"
-        return Choice(pipeline, {"members": members}, trials, scoring, score, search.stop_reason, notes * is_late)
+        folds = "one setting left out at a time" if splits is None else splitter.cv
+        is_late = search.stop_reason == "max_time"
+        return Choice(
+            pipeline, {"members": members}, trials, folds, scoring, score, search.stop_reason, notes * is_late
+        )
 
 
 def learner_params(params: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,11 @@ from kernelopt.tuning.families import BLEND, FAMILIES, Family
 from kernelopt.tuning.settings import Settings
 
 _CALIBRATE_UP_TO = 500  # rows. Calibrating every candidate takes three to five times as long.
+_SCORERS = {
+    "rmse": "neg_mean_squared_error", "mae": "neg_mean_absolute_error", "r2": "neg_mean_squared_error",
+    "accuracy": "accuracy", "balanced_accuracy": "balanced_accuracy", "f1_macro": "f1_macro", "roc_auc": "roc_auc_ovr",
+    "log_loss": "neg_log_loss",
+}  # fmt: skip
 _LANDMARKS_FROM = 20_000  # rows. On fewer, a cell has a good part of them all.
 _TRIAL_ROWS, _JUDGING_ROWS = 12_000, 4_000
 _MEMBER_ROWS = 40_000  # that the members of a blend may fit together, unless one or two already exceed it
@@ -44,9 +49,10 @@ def choose_layout(learner: KernelMachine, settings: Settings, n_rows: int) -> tu
     family = family_of(settings)
     if n_rows <= family.exact_up_to and fits_in_memory(learner.memory_needed(n_rows)):
         return {}, []
+    unless = ", unless landmarks do better" * may_take_landmarks(settings, n_rows)
     note = (
         f"An exact fit on {n_rows:,} rows would {'be slow' if n_rows > family.exact_up_to else 'not fit in memory'}, "
-        f"so local models are fitted on cells of {family.cell_size:,} rows, unless landmarks do better. Larger cells "
+        f"so local models are fitted on cells of {family.cell_size:,} rows{unless}. Larger cells "
         "are slower and a little better: give --cell-size N, or 0 for an exact fit."
     )
     return {"cell_size": family.cell_size}, [note]
@@ -77,8 +83,14 @@ def held_out_loss(learner: Any, X: pd.DataFrame, y: np.ndarray, n_train: int) ->
     return -rescaled_log_loss(is_true[is_true.any(axis=1)], model.decide(query)[is_true.any(axis=1)], None)
 
 
+def choose_blend_scoring(settings: Settings, problem: Problem) -> str:
+    return _SCORERS[settings.metric or ("rmse" if problem.task == "regression" else "log_loss")]
+
+
 def choose_scoring(settings: Settings, problem: Problem, n_rows: int) -> str | None:
     """Classes are tuned by log loss: accuracy ties often, and cannot see a rare class. None is the default."""
+    if settings.metric not in (None, "log_loss"):
+        return _SCORERS[str(settings.metric)]
     if problem.task == "regression":
         return None
     if settings.learner_name == "rvm":  # whose probabilities cost nothing more

@@ -17,7 +17,7 @@ from kernelopt.tuning.settings import Settings
 
 UNFINISHED = "unfinished.txt"
 _LOCK = ".kernelopt.lock"
-_JOURNAL = re.compile(r"journal(-fold\d|-later)?\.db(-wal|-shm|-journal)?")
+_JOURNAL = re.compile(r"journal(-target\d+)?(-fold\d|-later)?\.db(-wal|-shm|-journal)?")
 
 
 @dataclass

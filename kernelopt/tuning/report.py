@@ -11,10 +11,11 @@ from kernelopt.kernels import Stationary, WeightedSum
 from kernelopt.learners.blend import Blend, machines_in
 from kernelopt.learners.cell_model import parts_of
 from kernelopt.preparation.splits import has_rare_class
-from kernelopt.report.page import Drawing, Report, shown
+from kernelopt.report.page import Drawing, Report, Section, shown
+from kernelopt.tuning.explanation import each_class, what_matters, where_it_errs
+from kernelopt.tuning.importance import Importance
 from kernelopt.tuning.run import Measured
 from kernelopt.tuning.settings import Settings, in_command_terms, name_of
-from kernelopt.tuning.study import Study
 
 
 def floor_sentence(target: str) -> str:
@@ -22,21 +23,24 @@ def floor_sentence(target: str) -> str:
     return f"{target} {why}, so predictions and their intervals stop at 0. --allow-negative lifts that."
 
 
-def tune_report(outcome: Measured, settings: Settings) -> Report:
+def tune_report(outcome: Measured, settings: Settings, ranked: list[Importance], rows: pd.DataFrame) -> Report:
     study, choice, machines = outcome.study, outcome.choice, machines_in(outcome.model["learner"])
     problem = study.problem
     name = "rmse" if problem.task == "regression" else "roc_auc" if has_rare_class(problem) else "accuracy"
+    name = settings.metric or name
     name = name if np.isfinite(outcome.scores[name].value) else "log_loss"  # the measured rows have one class only
     first = outcome.scores[name]
     number = "{:.1%}".format if first.metric.is_share else shown
-    baseline = {"rmse": "Always predicting the mean", "accuracy": "Always predicting the most frequent class"}
+    baseline = "Always predicting the most frequent class" if name == "accuracy" else "Guessing"
+    baseline = "Always predicting the mean" if problem.task == "regression" else baseline
     verdict = "" if first.beats_baseline else " The model is not clearly better than that."
     summary = [
         f"Its 95% interval is {number(first.low)} to {number(first.high)}. "
-        f"{baseline.get(name, 'Guessing')} gives {number(first.baseline)}.{verdict}",
+        f"{baseline} gives {number(first.baseline)}.{verdict} "
+        f"A linear model gives {number(outcome.linear_scores[name].value)}.",
         f"{_method(outcome, settings)} The saved model is fitted on all {len(problem.y):,} rows.",
     ]
-    if name == "roc_auc":
+    if name == "roc_auc" and not settings.metric:
         why = "A class is rare, so accuracy says little."
         summary.insert(1, f"{why} AUC is the chance that a class's row is rated above one of the other rows.")
     if outcome.random_scores:
@@ -58,15 +62,21 @@ def tune_report(outcome: Measured, settings: Settings) -> Report:
         title=f"Predicting {problem.target} from {name_of(settings.data)}",
         headline=f"{first.metric.title} on {which} rows: {number(first.value)}",
         summary=summary,
-        tables={"Scores on rows that the search never saw": _score_table(outcome), **_blend_table(outcome)},
+        tables={"Scores on rows that the search never saw": _score_table(outcome)},
         notes=notes,
-        plots=_plots(study, outcome),
+        plots={},
+        sections=[
+            what_matters(outcome, ranked),
+            *([] if study.classes is None else each_class(outcome, study.classes)),
+            where_it_errs(outcome, rows),
+            _the_search(outcome),
+        ],
         details={
             "Model": _model_details(outcome, settings),
             "Settings": {
                 "Task": problem.task,
                 **({} if settings.blends else {"Optimizer": settings.optimizer_name, "Kernel": settings.kernel_name}),
-                "Folds": study.splitter.cv,
+                "Folds": choice.folds,
                 "Seed": settings.seed,
                 "Landmarks": machines[0].n_landmarks,
                 "Rows in a cell": machines[0].cell_size,
@@ -77,10 +87,7 @@ def tune_report(outcome: Measured, settings: Settings) -> Report:
                 **({"Remarks on the search": remarks} if remarks else {}),
             },
         },
-        listings={
-            "The command that repeats the run": settings.command_line("tune"),
-            "The same in Python": settings.python_call(),
-        },
+        listings=settings.listings(),
     )
 
 
@@ -102,17 +109,10 @@ def _model_details(outcome: Measured, settings: Settings) -> dict[str, Any]:
     return model
 
 
-def _blend_table(outcome: Measured) -> dict[str, pd.DataFrame]:
-    def kernel_text(kernel: Any) -> str:
-        if not isinstance(kernel, dict):
-            return "Matérn"
-        return " + ".join(f"{weight:.0%} {name}" for name, weight in kernel.items() if weight >= 0.005)
-
-    rows = [
-        {"Member": each["name"], "Weight": f"{each['weight']:.0%}", "Kernel": kernel_text(each["kernel"])}
-        for each in outcome.choice.params.get("members", ())
-    ]
-    return {"What is in the blend": pd.DataFrame(rows)} if rows else {}
+def _member_row(member: dict[str, Any]) -> dict[str, str]:
+    parts = member["kernel"] if isinstance(member["kernel"], dict) else {"Matérn": 1}
+    kernel = " + ".join(f"{weight:.0%} {name}" for name, weight in parts.items() if weight >= 0.005)
+    return {"Member": member["name"], "Weight": f"{member['weight']:.0%}", "Kernel": kernel}
 
 
 def _scoring_title(outcome: Measured) -> str:
@@ -134,29 +134,25 @@ def _score_table(outcome: Measured) -> pd.DataFrame:
     scores = outcome.scores.values()
     rows = [(s.metric.title, s.value, f"{shown(s.low)} to {shown(s.high)}", s.baseline) for s in scores]
     table = pd.DataFrame(rows, columns=["Metric", "Model", "95% interval", "Baseline"])
+    table["Linear"] = [score.value for score in outcome.linear_scores.values()]
     if outcome.random_scores:
         table["Random split"] = [score.value for score in outcome.random_scores.values()]
     return table
 
 
-def _plots(study: Study, outcome: Measured) -> dict[str, Drawing]:
-    learner, results, held_out = outcome.model["learner"], outcome.choice.trials, outcome.held_out
-    pair = held_out.in_own_terms(study.classes)
-    drawings: dict[str, Drawing] = {}
-    if study.problem.task == "regression":
-        caption = "Predicted against actual values, on rows that the search never saw."
-        drawings[caption] = partial(plots.plot_predictions, *pair, name=study.problem.target)
-    else:
-        drawings["Classes of the rows that the search never saw."] = partial(plots.plot_confusion, *pair)
+def _the_search(outcome: Measured) -> Section:
+    learner, results = outcome.model["learner"], outcome.choice.trials
     if isinstance(learner, Blend):
-        return drawings
-    if learner.relevance_by(None):
-        caption = "How quickly the model varies along each feature, not how much: a strong but linear effect ranks low."
-        drawings[caption] = partial(plots.plot_feature_relevance, learner)
+        text = "The model is a weighted mean of these LS-SVMs. Each has a weighted sum of kernels."
+        return Section(
+            "What is in the blend", [text], [pd.DataFrame(map(_member_row, outcome.choice.params["members"]))]
+        )
+    drawings: dict[str, Drawing] = {}
     if isinstance(learner.kernel_, WeightedSum):
         drawings["The weight of each kernel in the sum."] = partial(plots.plot_kernel_weights, learner)
-    unit = _scoring_title(outcome)
-    drawings[f"The search's progress. Its score is {unit}."] = partial(plots.plot_convergence, results)
+    drawings[f"The search's progress. Its score is {_scoring_title(outcome)}."] = partial(
+        plots.plot_convergence, results
+    )
     if results["params"][0]:
-        drawings["The candidates that the search tried."] = partial(plots.plot_scores, results)
-    return drawings
+        drawings["The candidates that the search tried on all its rows."] = partial(plots.plot_scores, results)
+    return Section("The search", plots=drawings)

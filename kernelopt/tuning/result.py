@@ -7,20 +7,50 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
 from kernelopt.learners.blend import machines_in
 from kernelopt.report.page import Report, plain
 from kernelopt.storage.archive import model_bytes
 from kernelopt.tables.writing import csv_text
 from kernelopt.tuning.folder import OutputFolder
+from kernelopt.tuning.importance import importances
 from kernelopt.tuning.report import tune_report
 from kernelopt.tuning.run import Measured
 from kernelopt.tuning.settings import Settings
 
-FILES = ("model.kopt", "trials.csv", "report.html")
+FILES = ("model.kopt", "trials.csv", "held_out.csv", "report.html")
 
 
-class TuneResult:
+class Result:
+    """What the results of one target and of several share."""
+
+    model: Pipeline
+    report: Report
+    notes: list[str]
+    held_out: pd.DataFrame
+    trials: pd.DataFrame
+    _settings: Settings
+
+    def __repr__(self) -> str:
+        return "\n".join([self.report.headline, *self.report.summary, *(f"Note: {note}" for note in self.notes)])
+
+    def save(self, folder: str | PathLike[str], force: bool = False) -> None:
+        """Write the command's output folder. `force` replaces earlier files."""
+        with OutputFolder(Path(folder), FILES, replace(self._settings, force=force)) as output:
+            output.refuse_overwriting()
+            output.write(self.files())
+
+    def files(self) -> dict[str, str | bytes]:
+        tables = csv_text(self.trials), csv_text(self.held_out.reset_index())
+        return dict(zip(FILES, (model_bytes(self.model), *tables, self.report.html()), strict=True))
+
+    def summary(self) -> dict[str, Any]:
+        """What the command prints with `--json`."""
+        raise NotImplementedError
+
+
+class TuneResult(Result):
     """A tuned model, and how well it did on rows that the search never saw.
 
     Attributes
@@ -34,6 +64,9 @@ class TuneResult:
     notes : list of str
         What to know about the data and the figures.
     best_params : dict
+    importance, importance_intervals : dict
+        By column, largest first: the rise of the RMSE or the log loss when it is shuffled, and its 95% interval.
+        Columns that go closely together are shuffled together, and each has their common figure.
     """
 
     def __init__(self, run: Measured, settings: Settings) -> None:
@@ -42,11 +75,11 @@ class TuneResult:
         self.baseline = {name: score.baseline for name, score in run.scores.items()}
         self.intervals = {name: (score.low, score.high) for name, score in run.scores.items()}
         self.best_params = run.choice.params
-        self.report: Report = tune_report(run, settings)
+        ranked = importances(run.study.problem, run.exams, run.units, run.study.splitter.cv == "time")
+        self.importance = {name: each.rise for each in ranked for name in each.columns}
+        self.importance_intervals = {name: (each.low, each.high) for each in ranked for name in each.columns}
+        self.report = tune_report(run, settings, ranked, self.held_out)
         self.notes = self.report.notes
-
-    def __repr__(self) -> str:
-        return "\n".join([self.report.headline, *self.report.summary, *(f"Note: {note}" for note in self.notes)])
 
     @cached_property
     def held_out(self) -> pd.DataFrame:
@@ -56,6 +89,8 @@ class TuneResult:
         columns = dict(zip(("actual", "prediction"), found.in_own_terms(study.classes), strict=True))
         if study.classes is not None:
             columns |= {f"probability_{label}": found.predicted[:, k] for k, label in enumerate(study.classes)}
+        if found.coverage is not None:
+            columns |= dict(zip(("lower", "upper"), found.ends.T, strict=True))
         return pd.DataFrame(columns, index=pd.Index(rows, name="row"))
 
     @cached_property
@@ -65,17 +100,7 @@ class TuneResult:
         params = pd.DataFrame([plain(each) for each in results["params"]]).add_prefix("param_")
         return params.join(pd.DataFrame({name: each for name, each in results.items() if not name.startswith("param")}))
 
-    def save(self, folder: str | PathLike[str], force: bool = False) -> None:
-        """Write the command's output folder: the model, the trials and the report. `force` replaces earlier ones."""
-        with OutputFolder(Path(folder), FILES, replace(self._settings, force=force)) as output:
-            output.refuse_overwriting()
-            output.write(self.files())
-
-    def files(self) -> dict[str, str | bytes]:
-        return dict(zip(FILES, (model_bytes(self.model), csv_text(self.trials), self.report.html()), strict=True))
-
     def summary(self) -> dict[str, Any]:
-        """What the command prints with `--json`."""
         run, problem, learner = self.run, self.run.study.problem, machines_in(self.model["learner"])[0]
         return {
             "task": problem.task,
@@ -88,6 +113,10 @@ class TuneResult:
             "test": self.scores,
             "test_interval": self.intervals,
             "baseline": self.baseline,
+            "linear": {name: score.value for name, score in run.linear_scores.items()},
+            "importance": self.importance,
+            "importance_interval": self.importance_intervals,
+            "coverage": run.held_out.coverage,
             "evaluation": run.method,
             "ordered_by": run.study.date,
             "random_test": {name: score.value for name, score in run.random_scores.items()} or None,

@@ -1,9 +1,11 @@
 """Search, measure on rows that the search never saw, and fit on all rows."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import clone
@@ -16,10 +18,11 @@ from kernelopt.preparation import drift
 from kernelopt.preparation.splits import Split
 from kernelopt.report.accuracy import Score
 from kernelopt.runtime.executors import spread
+from kernelopt.runtime.progress import progress_bar
 from kernelopt.search.journal import OtherSearchError
 from kernelopt.tuning.choice import Choice, Chooser
 from kernelopt.tuning.folder import OutputFolder
-from kernelopt.tuning.measuring import HeldOut, has_intervals
+from kernelopt.tuning.measuring import Exam, HeldOut, has_intervals
 from kernelopt.tuning.settings import Settings
 from kernelopt.tuning.study import Study
 
@@ -38,11 +41,28 @@ class Measured:
     choice: Choice
     model: Pipeline
     method: str
-    held_out: HeldOut
-    scores: dict[str, Score]
+    exams: list[Exam]
     interrupted: bool
     notes: list[str] = field(default_factory=list)
     random_scores: dict[str, Score] = field(default_factory=dict)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return HeldOut.joined([exam.held_out for exam in self.exams])
+
+    @property
+    def units(self) -> np.ndarray:
+        """For the rows that those of `held_out` count among."""
+        return self.study.test.units if self.study.test else self.study.splitter.units
+
+    @cached_property
+    def scores(self) -> dict[str, Score]:
+        return self.held_out.scores(self.units, self.study.splitter.cv == "time")
+
+    @cached_property
+    def linear_scores(self) -> dict[str, Score]:
+        found = HeldOut.joined([exam.by_a_linear_model() for exam in self.exams])
+        return found.scores(self.units, self.study.splitter.cv == "time")
 
 
 @dataclass
@@ -54,6 +74,7 @@ class Tuning:
     folder: OutputFolder | None
     say: Callable[[str], None] | None
     interrupted: bool = False
+    prefix: str = "journal"
 
     def run(self) -> Measured:
         study = self.study
@@ -61,12 +82,9 @@ class Tuning:
         may_drift = bool(splits) and study.splitter.cv != "time"
         n_searches = 1 + len(splits) * (len(splits) > 1) + (may_drift and bool(study.dates))
         self._max_time = self.settings.time and self.settings.time / n_searches
-        outcome = self._tune(splits, "journal.db")
+        outcome = self._tune(splits, "")
         outcome = self._allowing_for_drift(outcome) if may_drift else outcome
-        if has_intervals(outcome.model["learner"]):  # now, so that no `predict` has to
-            for machine in machines_in(outcome.model["learner"]):
-                sized = spread(Model.with_sized_error_bars, parts_of(machine.model_), "Sizing intervals")
-                machine.model_ = with_parts(machine.model_, sized)
+        outcome.model["prepare"].learn_domain(study.problem.X, study.problem.target)
         return outcome
 
     def _tune(self, splits: list[Split], journal: str) -> Measured:
@@ -75,34 +93,26 @@ class Tuning:
         method = ("test", "holdout", "nested")[min(len(splits), 2)]
         tuning_rows = splits[0][0] if method == "holdout" else everything
         self._tell(f"Tuning on {len(splitter.searched(tuning_rows)):,} of {len(everything):,} rows.")
-        choice = self._choose(tuning_rows, journal, is_first=journal == "journal.db")
-        model = self._fit(choice, everything)
+        choice = self._choose(tuning_rows, journal, is_first=not journal)
+        model, exams = self._fit(choice, everything), []
         if test := study.test:
-            held_out = HeldOut.of(model, problem.y, test.X, test.y, np.arange(len(test.y)), study.classes)
-            scores = held_out.scores(test.units, splitter.cv == "time")
-            return Measured(study, choice, model, method, held_out, scores, self.interrupted)
-
-        # The learner sizes its intervals by leaving out rows, which is too easy if new groups or later rows are asked.
-        is_harder = splitter.cv == "time" or problem.groups is not None
-        measures = []
+            _size_intervals(model["learner"], 1.0)
+            exams.append(Exam(problem, model, everything, np.arange(len(test.y)), test.X, test.y, study.classes))
+            return Measured(study, choice, model, method, exams, self.interrupted)
         for fold, (train, rows) in enumerate(splits, 1):
             chosen = choice
             if method == "nested":
                 self._tell(f"Tuning again without fold {fold} of {len(splits)}, to measure on it.")
-                chosen = self._choose(train, f"journal-fold{fold}.db", is_first=False)
-            measured = self._fit(chosen, train)
-            measures.append(
-                HeldOut.of(measured, problem.y[train], problem.X, problem.y, rows, study.classes, is_harder)
-            )
-        if method == "holdout" and _widths_are_misplaced(model, measured):
-            model = measured
+                chosen = self._choose(train, f"-fold{fold}", is_first=False)
+            exams.append(self._exam(chosen, train, rows))
+        if method == "holdout" and _widths_are_misplaced(model, tuned := exams[0].model):
+            model = Pipeline([*tuned.steps[:-1], ("learner", clone(tuned["learner"]))])
             model["learner"].fit(model[:-1].transform(problem.X), problem.y)
-        held_out = HeldOut.joined(measures)
-        for machine in machines_in(model["learner"]):
-            parts = [replace(part, interval_scale=held_out.interval_scale) for part in parts_of(machine.model_)]
-            machine.model_ = with_parts(machine.model_, parts)
-        scores = held_out.scores(splitter.units, splitter.cv == "time")
-        return Measured(study, choice, model, method, held_out, scores, self.interrupted)
+        outcome = Measured(study, choice, model, method, exams, self.interrupted)
+        # The learner sizes its intervals by leaving out rows, which is too easy if new groups or later rows are asked.
+        is_harder = (splitter.cv == "time" or problem.groups is not None) and has_intervals(model["learner"])
+        _size_intervals(model["learner"], outcome.held_out.interval_scale if is_harder else 1.0)
+        return outcome
 
     def _allowing_for_drift(self, outcome: Measured) -> Measured:
         """The outcome on later rows, if errors follow a column of dates. If they follow the file, a note."""
@@ -139,19 +149,26 @@ class Tuning:
         self._tell(f"The errors follow {date!r}, so later rows will give the figure.")
         self.study = self.study.in_order_of(date)
         try:
-            outcome = self._tune(self.study.splitter.outer(), "journal-later.db")
+            outcome = self._tune(self.study.splitter.outer(), "-later")
         except ValueError as error:
             note = f"The errors follow {date!r}, so the figure flatters, but later rows could not be measured: {error}"
             return replace(at_random, notes=[note])
         return replace(outcome, random_scores=at_random.scores)
 
+    def _exam(self, choice: Choice, train: np.ndarray, rows: np.ndarray, with_intervals: bool = True) -> Exam:
+        problem, model = self.study.problem, self._fit(choice, train)
+        if with_intervals:
+            _size_intervals(model["learner"], 1.0)
+        return Exam(
+            problem, model, train, rows, problem.X.iloc[rows], problem.y[rows], self.study.classes, with_intervals
+        )
+
     def _predict(self, choice: Choice, train: np.ndarray, rows: np.ndarray) -> HeldOut:
-        problem = self.study.problem
-        return HeldOut.of(self._fit(choice, train), problem.y[train], problem.X, problem.y, rows, self.study.classes)
+        return self._exam(choice, train, rows, with_intervals=False).held_out
 
     def _choose(self, rows: np.ndarray, name: str, is_first: bool) -> Choice:
         """After Ctrl-C the searches that only serve the measurement get a token budget, and no journal."""
-        journal = self.folder.path / name if self.folder and not self.interrupted else None
+        journal = self.folder.path / f"{self.prefix}{name}.db" if self.folder and not self.interrupted else None
         max_evals, choice = HURRIED_EVALS if self.interrupted else self.settings.evals, None
         try:
             choice = Chooser(self.study, self.settings, max_evals, self._max_time, journal, bool(self.say)).choose(rows)
@@ -172,7 +189,17 @@ class Tuning:
 
     def _fit(self, choice: Choice, rows: np.ndarray) -> Pipeline:
         problem = self.study.problem
-        return clone(choice.pipeline).fit(problem.X.iloc[rows], problem.y[rows])
+        first = machines_in(choice.pipeline["learner"])[0]
+        has_own_bar = first.cell_size or (self.settings.blends and not first.n_landmarks)
+        with progress_bar("Fitting", patience=2.0) if self.say and not has_own_bar else nullcontext():
+            return clone(choice.pipeline).fit(problem.X.iloc[rows], problem.y[rows])
+
+
+def _size_intervals(learner: Any, scale: float) -> None:
+    """Now, so that no `predict` has to."""
+    for machine in machines_in(learner) if has_intervals(learner) else ():
+        parts = [replace(part, interval_scale=scale) for part in parts_of(machine.model_)]
+        machine.model_ = with_parts(machine.model_, spread(Model.with_sized_error_bars, parts, "Sizing intervals"))
 
 
 def _widths_are_misplaced(model: Pipeline, tuned: Pipeline) -> bool:

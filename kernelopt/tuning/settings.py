@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import Enum
 from os import PathLike
 from pathlib import Path
@@ -18,9 +18,11 @@ _READING = ("sheet", "encoding", "decimal", "date_order")
 _SEARCH = ("learner", "kernel", "evals", "seed", "jobs", "date", "drop", "keep")
 _STUDY = (*_SEARCH, "cv", "group", "categorical", "select", "task", "test", "landmarks", "cell_size")
 _FITTING, _FILES = ("optimizer", "time", "allow_negative"), (*_READING, "out", "force")
+_SUGGESTING = ("level", "optimizer", "seed", "out", "force")
 OPTIONS = {
-    "tune": (*_STUDY, *_FITTING, "search_rows", "race", "scheduler", *_FILES),
+    "tune": (*_STUDY, *_FITTING, "metric", "search_rows", "race", "scheduler", *_FILES),
     "predict": ("level", "intervals", "sheet", "encoding", "decimal", "out", "force"),
+    "suggest": ("maximize", "minimize", "aim", "fix", "limit", "count", "target", "extrapolate", *_SUGGESTING),
     "compare": ("optimizers", "learners", "kernels", "repeats", "time", *_STUDY, *_FILES),
     "forecast": ("season", "lags", "future", "level", *_SEARCH, *_FITTING, *_FILES),
 }
@@ -32,8 +34,9 @@ _INCIDENTAL = ("jobs", "scheduler", "out", "force", "json")
 class Settings:
     """Every option of every subcommand, under its own name. The defaults here are the command's defaults."""
 
-    data: Source
+    data: Source = Path()
     target: str = ""
+    more_targets: Sequence[str] = ()
     model: Path = Path()
     learner: str | None = None
     kernel: str | None = None
@@ -58,6 +61,14 @@ class Settings:
     learners: str | None = None
     kernels: str | None = None
     repeats: int = 10
+    metric: str | None = None
+    maximize: bool = False
+    minimize: bool = False
+    aim: str | None = None
+    fix: Sequence[str] = ()
+    limit: Sequence[str] = ()
+    count: int = 5
+    extrapolate: bool = False
     horizon: int = 0
     season: int | None = None
     lags: int | None = None
@@ -76,9 +87,24 @@ class Settings:
     json: bool = False
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> Self:
+    def of(cls, options: dict[str, Any], several_targets: bool = False) -> Self:
         """From keywords, among which None means the default."""
-        return cls(**{name: _in_own_type(name, value) for name, value in options.items() if value is not None})
+        given = {name: _in_own_type(name, value) for name, value in options.items() if value is not None}
+        first, *others = dict.fromkeys(given.pop("target", None) or [""])
+        if others and not several_targets:
+            raise ValueError(f"--target was given {1 + len(others)} times. Only `tune` takes several.")
+        return cls(**given, target=first, more_targets=others or ())
+
+    def for_each_target(self) -> list[Self]:
+        """The other targets are no inputs. The time is shared."""
+        targets = [self.target, *self.more_targets]
+        if not self.more_targets:
+            return [self]
+        shared = replace(self, more_targets=(), time=self.time and self.time / len(targets))
+        return [
+            replace(shared, target=own, drop=[*self.drop, *(each for each in targets if each != own)])
+            for own in targets
+        ]
 
     @property
     def blends(self) -> bool:
@@ -100,13 +126,16 @@ class Settings:
 
     def changed(self, *names: str) -> dict[str, Any]:
         """The options that differ from their defaults and bear on the result: those named, or else all."""
-        return {
+        changed = {
             each.name: value
             for each in fields(self)[1:]
             if (value := getattr(self, each.name)) is not each.default
             and (each.default is None or value != each.default)
             and (each.name in names if names else each.name not in _INCIDENTAL)
         }
+        if others := changed.pop("more_targets", None):
+            changed["target"] = [self.target, *others]
+        return changed
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -125,7 +154,13 @@ class Settings:
                 words += [f"--{name.replace('_', '-')}", *([] if each is True else [_word(each)])]
         return shlex.join(words)
 
-    def python_call(self) -> str:
+    def listings(self) -> dict[str, str]:
+        return {
+            "The command that repeats the run": self.command_line("tune"),
+            "The same in Python": self._python_call(),
+        }
+
+    def _python_call(self) -> str:
         """The same for `tune` in Python. The user's text enters it only through `repr`."""
         data = _literal(self.data, "frame")
         arguments = "".join(f", {name}={_literal(value, name)}" for name, value in self.changed().items())
@@ -153,21 +188,10 @@ def _in_own_type(name: str, value: Any) -> Any:
     """Python may give a path as text, one column without a list, or the folds as a number."""
     if name in ("data", "test", "out") and isinstance(value, str | PathLike):
         return Path(value)
-    if name in ("target", "drop", "keep", "categorical"):
+    if name in ("drop", "keep", "categorical", "fix", "limit", "target"):
         columns = [str(each) for each in ([value] if isinstance(value, str | int) else value)]
-        return _only_target(columns) if name == "target" else columns or ()
+        return columns or ()
     return str(value) if name == "cv" or isinstance(value, Enum) else value
-
-
-def _only_target(targets: list[str]) -> str:
-    first, *others = dict.fromkeys(targets)
-    if others:
-        drops = shlex.join(word for other in others for word in ("--drop", other))
-        raise ValueError(
-            f"--target was given {1 + len(others)} times, but a model predicts one column. Run the command for each, "
-            f"and leave the others out so that they do not become inputs: --target {shlex.quote(first)} {drops}"
-        )
-    return first
 
 
 def in_command_terms(message: str) -> str:

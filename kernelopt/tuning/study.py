@@ -15,6 +15,7 @@ from kernelopt.preparation import Problem, Splitter, TableEncoder, define_proble
 from kernelopt.preparation.screening import row_hashes
 from kernelopt.preparation.splits import has_rare_class
 from kernelopt.preparation.target import is_amount
+from kernelopt.report.accuracy import METRICS
 from kernelopt.runtime.checks import check_choice
 from kernelopt.tables import Table, read_table
 from kernelopt.tables.text import cell_text, fold, listing
@@ -24,6 +25,7 @@ from kernelopt.tuning.families import FAMILIES, make_learner
 from kernelopt.tuning.settings import Settings, Source
 
 MAX_REFITS_FOR_LOO = 500
+_CLASS_BALANCE = {"balanced_accuracy": 1.0, "f1_macro": 0.5}  # powers of a class's rarity
 
 
 @dataclass
@@ -95,6 +97,21 @@ def prepare_study(settings: Settings) -> Study:
     learner.set_params(scale=False, **layout)
     if problem.task == "regression" and not settings.allow_negative and is_amount(problem.y):
         learner.set_params(floor=0.0)
+    check_choice("metric", settings.metric, (None, *METRICS[problem.task]))
+    if settings.metric in _CLASS_BALANCE:  # the most probable class is then the one that suits the metric
+        counts = pd.Series(problem.y).value_counts()
+        weights = (counts / counts.mean()) ** -_CLASS_BALANCE[settings.metric]
+        learner.set_params(class_weight=dict(weights.items()))
+        notes.append(f"For {settings.metric}, rare classes were given more weight, which raises their probabilities.")
+    if (
+        settings.metric
+        and problem.task == "classification"
+        and folds != "loo"
+        and "probability" in learner.get_params()
+    ):
+        learner.set_params(
+            probability=settings.metric != "log_loss"
+        )  # so that the search scores the labels of the model
     if folds == "loo":
         _refuse_slow_loo(splitter, learner, settings)
         if settings.learner_name != "rvm" and has_rare_class(problem):

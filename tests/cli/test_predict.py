@@ -2,6 +2,7 @@ import io
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -21,12 +22,12 @@ def test_columns_match_by_name_and_every_row_keeps_its_place(kernelopt, frame):
     ended = kernelopt("predict out/model.kopt new.csv")
     table = table_of(ended)
     clean = pd.DataFrame({"a": [0.5, 0.25, -1], "b": [50.5, np.nan, 40], "kind": ["soft", "hard", "novel"]})
-    assert list(table) == ["id", "prediction", "lower", "upper"]
+    assert list(table) == ["id", "prediction", "lower", "upper", "warning"]
     assert table["id"].tolist() == ["007", "x", "z"]
     np.testing.assert_allclose(table["prediction"], load("out/model.kopt").predict(clean), rtol=1e-14)
     assert (table["lower"] < table["prediction"]).all() and (table["prediction"] < table["upper"]).all()
-    assert "'novel'" in ended.err and "less sure, in row 3" in ended.err
-    assert list(table_of(kernelopt("predict out new.csv --no-intervals"))) == ["id", "prediction"]
+    assert "'novel'" in ended.err and "2 of 3 rows are doubtful" in ended.err
+    assert list(table_of(kernelopt("predict out new.csv --no-intervals"))) == ["id", "prediction", "warning"]
 
     assert kernelopt("predict out new.csv --out result.csv").out == ""
     assert Path("result.csv").read_text() == ended.out
@@ -60,3 +61,34 @@ def test_a_model_saved_from_python(kernelopt, frame, named):
 def test_a_file_that_is_no_model(kernelopt, frame):
     kernelopt("predict data.csv data.csv").assert_refused("data.csv", "not a kernelopt model")
     kernelopt("predict none.kopt data.csv").assert_refused("none.kopt")
+
+
+def test_a_workbook_has_rounded_numbers_and_text_that_stays_text(kernelopt, frame):
+    kernelopt(TUNE)
+    frame.assign(id="=1+1", code="007").to_csv("new.csv", index=False)
+    ended = kernelopt("predict out new.csv --out result.xlsx")
+    header, first, *_ = openpyxl.load_workbook("result.xlsx").active.rows
+    cells = {name.value: cell for name, cell in zip(header, first, strict=True)}
+    assert [(cells[name].value, cells[name].data_type) for name in ("id", "code")] == [("=1+1", "s"), ("007", "s")]
+    predicted = load("out/model.kopt").predict(frame)
+    assert (cells["prediction"].value, cells["y"].value) == pytest.approx(
+        (round(predicted[0], 3), frame["y"][0]), 1e-12
+    )
+    assert f"RMSE is {np.sqrt(np.mean((predicted - frame['y']) ** 2)):.4g}" in ended.err
+
+
+def test_several_targets_share_a_file_and_are_no_inputs_of_each_other(kernelopt, frame):
+    frame.assign(grade=np.where(frame["y"] > 101, "high", "low")).to_csv("data.csv", index=False)
+    result = kernelopt(f"{TUNE} --target grade --json").json["targets"]
+    assert [result[name]["features"] for name in ("y", "grade")] == [["a", "b", "kind"]] * 2
+    assert result["y"]["test"] == kernelopt(f"{TUNE} --drop grade --out one --json").json["test"]
+    table = table_of(ended := kernelopt("predict out data.csv"))
+    assert {"prediction_y", "lower_y", "prediction_grade", "probability_high_grade", "warning"} < set(table)
+    assert (
+        load("out/model.kopt").predict(frame)["grade"] == table["prediction_grade"]
+    ).all() and "are right" in ended.err
+    assert pd.read_csv("out/held_out.csv")["target"].value_counts().to_dict() == {"y": 64, "grade": 64}
+    kernelopt("suggest out --maximize").assert_refused("'y', 'grade'")
+    found = table_of(kernelopt("suggest out --target y --minimize --fix kind=hard --limit a=-2:0 --count 2"))
+    assert len(found) == 2 and found["a"][0] == pytest.approx(-np.pi / 4, abs=0.3) and set(found["kind"]) == {"hard"}
+    kernelopt("suggest out --target y --minimize --fix kind").assert_refused("COL=VALUE")

@@ -102,7 +102,9 @@ def test_the_users_text_stays_text_everywhere(kernelopt, frame, real_plots, clas
     assert "&lt;b&gt;x&lt;/b&gt;" in report() and "<b>" not in report() and "<i>" not in report()
     images = re.findall(r'(?:src|href)="([^"]*)"', report())
     assert all(image.startswith("data:") for image in images)
-    texts = set(ElementTree.fromstring(base64.b64decode(images[1].split(",")[1])).itertext())
+    texts = {
+        text for each in images[1:] for text in ElementTree.fromstring(base64.b64decode(each.split(",")[1])).itertext()
+    }
     assert texts >= ({"=1+1", "<i>$c_d$"} if classes else {"Actual $a_b$"})
     predicted = kernelopt("predict out data.csv").out
     assert not re.search(r"(^|,)=", predicted, re.MULTILINE) and "\x1b" not in predicted
@@ -113,7 +115,6 @@ def test_the_users_text_stays_text_everywhere(kernelopt, frame, real_plots, clas
     ("options", "cause"),
     [
         ("--drop z", "no column 'z'"),
-        ("--target a", "--target y --drop a"),
         ("--kernel rfb", "Unknown kernel"),
         ("--optimizer gaa", "Unknown optimizer"),
         ("--cv 1", "--cv"),

@@ -52,7 +52,12 @@ def test_a_result_is_saved_as_the_commands_folder_and_replaced_only_by_force(fra
     result = tune(frame[:250], "y", test=frame[250:], **QUICK)
     np.testing.assert_array_equal(result.held_out["prediction"], result.model.predict(frame[250:]))
     result.save(tmp_path / "out")
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {"model.kopt", "report.html", "trials.csv"}
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {
+        "model.kopt",
+        "report.html",
+        "trials.csv",
+        "held_out.csv",
+    }
     assert "tune(frame, target=&#39;y&#39;" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     with pytest.raises(ValueError, match="force"):
         result.save(tmp_path / "out")

@@ -1,0 +1,129 @@
+"""Where the training rows lie, in a summary that holds none of them. New rows are judged against it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelopt.kernels.metrics import squared_distances
+from kernelopt.learners.partition import halves
+from kernelopt.runtime.memory import blocks
+
+MOST_ROWS, _MOST_CENTRES, _ROWS_PER_CENTRE, _MOST_DIRECTIONS, _N_FOLDS = 2000, 300, 3, 200, 5
+_USUAL, _RARE = 0.9, 0.99  # shares of the held-out rows
+# Of the two kinds of oddness. Without these, a design's few levels would forbid all that lies between them.
+_LEAST_USUAL, _LEAST_LIMITS = (2.8, 0.55), (4.0, 0.8)
+_LEAST_MARGIN, _MOST_MARGIN = 0.1, 2.0  # of a column's range, beyond which a value is well outside it
+N_PLAUSIBLE = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """The rows' features as a normal distribution, and as centres of clusters. The first `n_numeric` are numbers.
+
+    The covariance is `floor`, and along each of the `directions` that plus its entry of `variances`.
+    """
+
+    n_numeric: int
+    mean: np.ndarray
+    directions: np.ndarray
+    variances: np.ndarray
+    floor: float
+    centres: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, n_numeric: int) -> "Cloud":
+        (n_rows, n_features), mean = rows.shape, rows.mean(axis=0)
+        centred = (rows - mean) / np.sqrt(n_rows)
+        is_wide = n_features > n_rows
+        variances, vectors = np.linalg.eigh(centred @ centred.T if is_wide else centred.T @ centred)
+        kept = np.flatnonzero(variances > 1e-9)[::-1][:_MOST_DIRECTIONS]
+        directions = vectors[:, kept].T @ centred / np.sqrt(variances[kept, None]) if is_wide else vectors[:, kept].T
+        rest = (variances.sum() - variances[kept].sum()) / max(n_features - len(kept), 1)
+        floor = 1e-3 + rest + min(0.3 * (n_features / n_rows) ** 2, 0.5)  # few rows show relations that are only chance
+        parts = halves(rows, min(n_rows // _ROWS_PER_CENTRE, _MOST_CENTRES))
+        centres = np.array([rows[part].mean(axis=0) for part in parts])
+        return cls(n_numeric, mean, directions, variances[kept], floor, centres)
+
+    def surprises(self, rows: np.ndarray) -> np.ndarray:
+        """The standard deviations by which each number differs from what the row's other features suggest."""
+        shrink, offsets = self.variances / (self.variances + self.floor), rows - self.mean
+        own = self.directions[:, : self.n_numeric]
+        pulls = offsets[:, : self.n_numeric] - (offsets @ self.directions.T * shrink) @ own
+        return abs(pulls) / np.sqrt(self.floor * (1 - shrink @ own**2))
+
+    def strays(self, rows: np.ndarray) -> np.ndarray:
+        """How far each feature lies from the row's nearest centre."""
+        squares, parts = squared_distances(rows, self.centres), blocks(len(rows), len(self.centres), 2**20)
+        nearest = [
+            squares(part, np.empty((part.stop - part.start, len(self.centres)))).argmin(axis=1) for part in parts
+        ]
+        return abs(rows - self.centres[np.concatenate(nearest)])
+
+    def oddness(self, rows: np.ndarray) -> np.ndarray:
+        """Shape (n_rows, 2): the greatest surprise, and the distance to the nearest centre."""
+        return np.c_[self.surprises(rows).max(axis=1, initial=0), np.linalg.norm(self.strays(rows), axis=1)]
+
+    def root(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """The square root of the numbers' covariance, as Vᵀ·diag(gains)·V + least."""
+        least = float(np.sqrt(self.floor))
+        return self.directions[:, : self.n_numeric], np.sqrt(self.variances + self.floor) - least, least
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """What a table's model knows of its training rows.
+
+    Attributes
+    ----------
+    target : str
+    cloud : Cloud
+    usual, limits : ndarray of shape (2,)
+        The `oddness` that most held-out rows stay within, and that beyond which a row is doubtful.
+    margins : ndarray of shape (2, n_numeric)
+        How far below and above its range a number may lie.
+    is_whole : ndarray of shape (n_numeric,)
+    plausible : ndarray of shape (6, n_numeric)
+        Evenly spaced quantiles, which stand for a value that is missing.
+    """
+
+    target: str
+    cloud: Cloud
+    usual: np.ndarray
+    limits: np.ndarray
+    margins: np.ndarray
+    is_whole: np.ndarray
+    plausible: np.ndarray
+
+    @classmethod
+    def of(cls, target: str, numbers: np.ndarray, some: np.ndarray) -> "Domain":
+        """From the training rows' `numbers`, and the features of `some`, in a random order."""
+        folds, n_numeric = np.arange(len(some)) % _N_FOLDS, numbers.shape[1]
+        n_folds = _N_FOLDS if len(some) < MOST_ROWS / 4 else 2
+        oddness = np.vstack([Cloud.of(some[folds != k], n_numeric).oddness(some[folds == k]) for k in range(n_folds)])
+        usual, rare = np.quantile(oddness, [_USUAL, _RARE], axis=0, method="higher")
+        usual, limits = np.maximum(usual, _LEAST_USUAL), np.maximum(_safety(len(some)) * rare, _LEAST_LIMITS)
+        is_whole = ~(numbers % 1 > 0).any(axis=0)
+        numbers = np.where(np.isnan(numbers), np.nanmedian(numbers, axis=0), numbers)
+        plausible = np.quantile(numbers, (np.arange(N_PLAUSIBLE) + 0.5) / N_PLAUSIBLE, axis=0)
+        return cls(target, Cloud.of(some, n_numeric), usual, limits, _margins(numbers), is_whole, plausible)
+
+
+def _safety(n_rows: int) -> float:
+    """Times what rare rows reach, from which a row is doubtful. Few rows lack the rarest."""
+    return 1.2 + 8 / n_rows
+
+
+def _margins(numbers: np.ndarray) -> np.ndarray:
+    """In proportion to each tail's length, and so wide that rows like these seldom pass any of them.
+
+    Left out, the row with a column's extreme value would have lain beyond the next one. That sets the proportion.
+    """
+    n_rows, spans = len(numbers), np.ptp(numbers, axis=0)
+    lengths, passed = [], np.zeros(n_rows)
+    for side in (-numbers, numbers):
+        places = [int(0.8 * (n_rows - 2)), n_rows - 2, n_rows - 1]
+        start, second, first = np.partition(side, places, axis=0)[places]
+        np.maximum.at(passed, side.argmax(axis=0), (first - second) / np.maximum(second - start, spans / 4 + 1e-300))
+        lengths.append(np.maximum(first - start, spans / 4))
+    margins = _safety(n_rows) * np.quantile(passed, _RARE, method="higher") * np.array(lengths)
+    return np.clip(margins, _LEAST_MARGIN * spans, _MOST_MARGIN * spans)

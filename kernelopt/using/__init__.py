@@ -1,0 +1,1 @@
+"""Put a fitted model to work: predictions with their doubts, and settings to try."""
