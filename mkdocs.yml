@@ -29,6 +29,7 @@ nav:
   - Using:
       - search.md
       - command.md
+      - using.md
       - evaluation.md
       - comparing.md
       - forecasting.md

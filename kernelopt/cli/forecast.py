@@ -81,9 +81,7 @@ def _report(forecaster: Forecaster, table: pd.DataFrame, series: Series, setting
     backtest = partial(
         plot_backtest, history.by_clock(history.values), forecaster.test_forecasts_, dates=dates, name=series.name
     )
-    inputs = f"{series.name}'s own past" + (
-        f", and {listing(history.input_names)}" if history.input_names else " alone"
-    )
+    others = f", and {listing(history.input_names)}" if history.input_names else " alone"
     return Report(
         title=f"Forecast of {series.name} from {name_of(settings.data)}",
         headline=f"RMSE up to {settings.horizon} steps ahead: {shown(test['rmse'])}",
@@ -91,7 +89,7 @@ def _report(forecaster: Forecaster, table: pd.DataFrame, series: Series, setting
             f"Persistence, which repeats {repeated}, gives {shown(test['persistence_rmse'])}. "
             f"The mean of all earlier values gives {shown(test['mean_rmse'])}.{verdict}",
             f"Measured on the last {forecaster.n_test_:,} values, with settings that were chosen without them. "
-            f"The forecast uses all values. It draws on {inputs}.",
+            f"The forecast uses all values. It draws on the series' own past{others}.",
             *([] if forecaster.floor_ is None else [floor_sentence(series.name)]),
         ],
         tables={f"Forecast, with a {100 * settings.level:g}% interval": readable},

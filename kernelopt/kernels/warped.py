@@ -124,6 +124,8 @@ class Warped(Kernel):
         return steps * self.scales[self.groups, None] ** (1 / self.kernel.power)
 
     def _warp(self, rows: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        if not self.ranks and self.bends is None:
+            return self.knots_.straight(dense(rows), heights)
         return self.knots_.apply(dense(rows), heights, extend=not self.ranks)
 
     def warp(self, rows: np.ndarray) -> np.ndarray:

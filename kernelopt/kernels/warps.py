@@ -57,6 +57,12 @@ class Knots:
         """Beyond the outer knots a map goes on straight if `extend`, and otherwise stays level."""
         return _mapped(np.array(rows, float, order="C"), self.places, heights, extend)
 
+    def straight(self, rows: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        """The same, but quicker, for heights that lie on a line."""
+        spans = self.places[:, -1] - self.places[:, 0]
+        origins = self.places[np.arange(len(spans)), self.origins]
+        return (rows - origins) * ((heights[:, -1] - heights[:, 0]) / np.where(spans > 0, spans, 1))
+
     def by_step(self, rows: np.ndarray, by_mapped: np.ndarray) -> np.ndarray:
         """A loss's derivative by each step, given the one by each mapped value of some training rows."""
         by_height = _pulls(np.array(rows, float, order="C"), self.places, np.array(by_mapped, float, order="C"))

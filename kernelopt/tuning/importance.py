@@ -16,8 +16,8 @@ from kernelopt.tuning.measuring import Exam, losses_of
 
 _TOGETHER = 0.85  # the mean rank correlation from which columns count as one
 _MOST_GROUPS, _MOST_LINKED = 100, 500
-_PREDICTIONS = 6000  # for all groups together
-_FEWEST_ROWS, _MOST_ROWS, _MOST_SHUFFLES = 100, 1500, 5
+_PREDICTIONS = 5000  # for all groups together
+_FEWEST_ROWS, _MOST_ROWS, _MOST_SHUFFLES = 80, 1500, 5
 _N_CURVES, _CURVE_POINTS, _CURVE_ROWS, _LARGEST_CURVE_GROUP = 4, 15, 25, 4
 
 

@@ -119,7 +119,12 @@ class Tuning:
         study, problem, splitter = self.study, self.study.problem, self.study.splitter
         known = outcome.held_out
         if outcome.method == "holdout" and len(known.rows) < _ENOUGH_ERRORS:
-            known = HeldOut.joined([known, *(self._predict(outcome.choice, *each) for each in splitter.folds()[1:])])
+            # Any fair model's errors would show an order, so a blend's first member will do.
+            first = clone(outcome.choice.pipeline).set_params(
+                learner=machines_in(outcome.choice.pipeline["learner"])[0]
+            )
+            quick = replace(outcome.choice, pipeline=first)
+            known = HeldOut.joined([known, *(self._predict(quick, *each) for each in splitter.folds()[1:])])
         units = splitter.units[known.rows]
         strengths = {
             name: drift.correlation_along(times[known.rows], known.errors, units, drift.ALONG_DATES)
