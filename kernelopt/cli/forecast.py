@@ -84,7 +84,7 @@ def _report(forecaster: Forecaster, table: pd.DataFrame, series: Series, setting
     others = f", and {listing(history.input_names)}" if history.input_names else " alone"
     return Report(
         title=f"Forecast of {series.name} from {name_of(settings.data)}",
-        headline=f"RMSE up to {settings.horizon} steps ahead: {shown(test['rmse'])}",
+        headline=f"RMSE up to {min(settings.horizon, forecaster.n_test_)} steps ahead: {shown(test['rmse'])}",
         summary=[
             f"Persistence, which repeats {repeated}, gives {shown(test['persistence_rmse'])}. "
             f"The mean of all earlier values gives {shown(test['mean_rmse'])}.{verdict}",

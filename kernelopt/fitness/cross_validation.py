@@ -53,7 +53,7 @@ class CrossValidation:
                 if finished:
                     number, outcome = finished
                     outcome = so_far[number] = so_far[number].joined(outcome) if start else outcome
-                    if stop < n_folds and outcome.scores[:stop].mean() > bar:
+                    if stop < n_folds and outcome.scores[:stop].mean() >= bar - 1e-12 * abs(bar):
                         going_on.add(number)
                         continue
                 yield finished and (number, outcome)

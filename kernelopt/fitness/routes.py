@@ -74,11 +74,11 @@ class Route:
         train, test = self.split(task.fold, task.scope)
         for params in task.candidates:
             estimator = fit(configured(self.estimator, params), train)
-            yield self._scored(Predictions.of_estimator(estimator, test.X), estimator, test, task.scope)
+            yield self._scored(Predictions.of_estimator(estimator, test.X), estimator, test)
 
-    def _scored(self, predictions: Predictions, estimator: Any, test: Rows, scope: Scope) -> FoldScores:
+    def _scored(self, predictions: Predictions, estimator: Any, test: Rows) -> FoldScores:
         scores = [each(predictions if each.name else estimator, test.X, test.y, test.weights) for each in self.scorings]
-        return FoldScores(tuple(scores), True, {name: predictions[name] for name in scope.responses})
+        return FoldScores(tuple(scores))
 
 
 @dataclass
@@ -183,7 +183,7 @@ class ReuseFolds(Route):
             # Once a larger C changes nothing, a learner yields the same model again.
             if model is not last or self._needs_estimator:
                 predictions = Predictions.of_model(model, query, layers)
-                found, last = self._scored(predictions, estimator, test, task.scope), model
+                found, last = self._scored(predictions, estimator, test), model
             yield found if model.converged else found._replace(converged=False)
 
 
@@ -191,7 +191,7 @@ class ClosedFormLeaveOneOut(ReuseFolds):
     """An LS-SVM, which gives every row's leave-one-out prediction from one fit. Candidates where it cannot, refit."""
 
     def folds_of(self, scope: Scope) -> Sequence[int | None]:
-        return super().folds_of(scope) if scope.key or scope.responses else [None]
+        return super().folds_of(scope) if scope.key else [None]
 
     def obstacle(self, params: Params, training: TrainingSet) -> str | None:
         """Why the closed form does not hold for a candidate whose rows are `training`; None if it does."""

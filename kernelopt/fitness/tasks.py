@@ -17,22 +17,19 @@ Params = dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """What an evaluation covers; by default every fold in full, and no predictions.
+    """What an evaluation covers; by default every fold in full.
 
     Attributes
     ----------
     folds : tuple of int, optional
     rows : ndarray of int, optional
         Each fold trains only on those of its rows that are among these. It is still scored on all its validation rows.
-    responses : tuple of str
-        The methods, such as "predict", whose answers on the validation rows are wanted.
     rivals : ndarray of shape (n_rivals, n_folds), optional
         A candidate stops once it is behind all of these on the folds so far.
     """
 
     folds: tuple[int, ...] | None = None
     rows: np.ndarray | None = None
-    responses: tuple[str, ...] = ()
     rivals: np.ndarray | None = None
 
     @cached_property
@@ -62,7 +59,6 @@ class FoldScores(NamedTuple):
 
     scores: tuple[float, ...] | np.ndarray
     converged: bool = True
-    predictions: dict[str, np.ndarray] | None = None
 
 
 class FoldResult(NamedTuple):
@@ -77,8 +73,7 @@ class FoldResult(NamedTuple):
 class Outcome:
     """What became of one candidate. It `is_estimate` if folds or rows were left out.
 
-    `by_scorer`, of shape (n_scorers, n_folds), has NaN for a fold that failed or was not asked for. `predictions` has,
-    for each fold, the answers that the scope asked for.
+    `by_scorer`, of shape (n_scorers, n_folds), has NaN for a fold that failed or was not asked for.
     """
 
     by_scorer: np.ndarray
@@ -86,7 +81,6 @@ class Outcome:
     converged: bool = True
     error: str | None = None
     is_estimate: bool = False
-    predictions: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)
     finished_at: float = field(default_factory=clock)
     cpu_at: float = field(default_factory=time.process_time)
 
@@ -152,5 +146,4 @@ class Collector:
             all(part.found.converged for part in results),
             next((part.error for part in results if part.error), None),
             self._n_wanted < self._shape[1] or self._scope.rows is not None,
-            {part.fold or 0: part.found.predictions for part in results if part.found.predictions},
         )

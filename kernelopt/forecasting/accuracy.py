@@ -39,6 +39,7 @@ def step_errors(transform: str, chosen: Selection, test: Backtest, test_forecast
         )
         growth = np.nanmean(test_squares) / np.nanmean(squares)
     by_step = np.nanmean(squares[:, ~np.isnan(squares[0])], axis=0) * (growth if 1 < growth < np.inf else 1)
+    by_step = np.maximum(by_step, by_step.mean() / len(by_step))  # only the last steps may have met a late jump
     # Beyond the steps that a short series could try, errors grow as those of an unknown drift do.
     beyond = np.sqrt(by_step.max()) * np.arange(len(by_step) + 1, test.horizon + 1) / len(by_step)
     return np.r_[np.maximum.accumulate(np.sqrt(by_step)), beyond]

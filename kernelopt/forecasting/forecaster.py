@@ -115,11 +115,13 @@ class Forecaster(BaseEstimator):
         history = Observations.of(y, X, dates, self.horizon)
         values, inputs = history.by_clock(history.values), history.by_clock(history.inputs)
         selector = self._selector(values, history.dates)
+        given = 0 if isinstance(self.season, str | None) else self.season
         needed = max(selector.values_needed + self.horizon, math.ceil(1.25 * selector.values_needed))
-        if len(values) < (needed := _FEWEST_VALUES if selector.smooths(inputs) else needed):
+        if len(values) < (needed := max(_FEWEST_VALUES, 2 * given) if selector.smooths(inputs) else needed):
             raise ValueError(
                 f"The series has {len(values)} values, and a horizon of {self.horizon} needs at least {needed} with "
-                "these settings. Give more values, or ask for a shorter horizon, a shorter season or fewer lags."
+                "these settings. Give more values"
+                + (", or a shorter horizon or season, or fewer lags." if needed > _FEWEST_VALUES else ".")
             )
         n_test = max(self.horizon, min(len(values) // 5, max(400, 8 * self.horizon)))
         cut = max(len(values) - n_test, len(values) * 2 // 3 if selector.smooths(inputs) else 0)
@@ -127,7 +129,8 @@ class Forecaster(BaseEstimator):
             earlier, chosen = selector.select(values[:cut], inputs[:cut]), selector.select(values, inputs)
             test, learner = Backtest(values, inputs, self.horizon, cut, self.window), selector.learner.with_params
             parts = [(test.forecasts(recipe, learner(params)), weight) for recipe, params, weight in earlier.members]
-            tested = averaged(parts, smoothed(values, test.origins, self.horizon, earlier.season, selector.transforms))
+            smooth = smoothed(values, test.origins, self.horizon, earlier.season, selector.transforms)
+            tested = averaged(parts, smooth, values[:cut])
             self.members_ = [
                 (recipe, learner(params).fit(*self._rows(LaggedSeries(recipe, values, inputs), len(values))), weight)
                 for recipe, params, weight in chosen.members
@@ -146,7 +149,7 @@ class Forecaster(BaseEstimator):
         self.notes_ = [
             f"On the last {self.n_test_} values, {title} did better than the model."
             for name, title in (("persistence", "persistence"), ("mean", "the mean of earlier values"))
-            if self.test_["rmse"] > self.test_[f"{name}_rmse"]
+            if self.test_["rmse"] > self.test_[f"{name}_rmse"] + 1e-9 * abs(values).max()
         ]
         if self.n_test_ < 2 * self.horizon:
             self.notes_.append("The series is short for this horizon, so the test error and the intervals are rough.")
@@ -180,7 +183,7 @@ class Forecaster(BaseEstimator):
             predict = predict if X is None else continued_linearly(predict, *self._rows(series, len(values)))
             parts.append((series.forecast(predict, origin, n_steps), weight))
         smooth = smoothed(values, origin, n_steps, self.season_, self.transforms_)
-        return _stopped_at(self.floor_, averaged(parts, smooth)[0, ahead])
+        return _stopped_at(self.floor_, averaged(parts, smooth, values)[0, ahead])
 
     def _rows(self, series: LaggedSeries, end: int) -> tuple[np.ndarray, np.ndarray]:
         return series.rows(training_steps(series.recipe, end, self.window))

@@ -32,9 +32,10 @@ class Selection:
     forecasts: np.ndarray
 
 
-def averaged(parts: list[tuple[np.ndarray, float]], smooth: np.ndarray) -> np.ndarray:
-    """Smoothing has the weight that the parts leave."""
-    return smooth + sum(weight * (forecasts - smooth) for forecasts, weight in parts)
+def averaged(parts: list[tuple[np.ndarray, float]], smooth: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Smoothing has the weight that the parts leave. The more that is, the less a runaway forecast can pull."""
+    reach = np.ptp(values) / max(1 - sum(weight for _, weight in parts), 1e-12)
+    return smooth + sum(weight * np.clip(forecasts - smooth, -reach, reach) for forecasts, weight in parts)
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Selector:
         odds[-1] += np.log(_SMOOTHING_PRIOR) if self.smooths(inputs) else -np.inf
         weights = softmax(odds).tolist()
         order = [k for k in np.argsort(-odds[:-1], kind="stable") if weights[k] > 1e-6 or odds[k] == odds[:-1].max()]
-        average = averaged([(forecasts[k], weights[k]) for k in order], smooth)
+        average = averaged([(forecasts[k], weights[k]) for k in order], smooth, values)
         return Selection([(*tuned[k], weights[k]) for k in order], season, backtest, average)
 
     def _finalists(self, backtest: Backtest, season: int | None) -> list[Recipe]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kernelopt.kernels.metrics import Measure
-from kernelopt.kernels.sparse import SparseRows, dense, square_norms
+from kernelopt.kernels.sparse import SparseRows, dense, offsets, shifted, square_norms
 from kernelopt.kernels.warps import Knots
 
 _MOST_SUBSETS_KEPT = 32
@@ -72,11 +72,16 @@ class Features:
         return values.mean(axis=0) if self.weights is None else self.weights @ values / self.weights.sum()
 
     @cached_property
+    def origin(self) -> np.ndarray:
+        """Taken off, it leaves exactly zero in a constant column."""
+        return offsets(self.rows) if isinstance(self.rows, SparseRows) else self.rows[0]
+
+    @cached_property
     def variances(self) -> np.ndarray:
-        if isinstance(self.rows, SparseRows):
-            return np.maximum(self.average(self.rows * self.rows) - self.average(self.rows) ** 2, 0)
-        shifted = self.rows - self.rows[0]  # exactly zero in a constant column
-        return self.average((shifted - self.average(shifted)) ** 2)
+        rows = shifted(self.rows, self.origin)
+        if isinstance(rows, SparseRows):
+            return np.maximum(self.average(rows * rows) - self.average(rows) ** 2, 0)
+        return self.average((rows - self.average(rows)) ** 2)
 
     @cached_property
     def mean_square_norm(self) -> float:
@@ -84,7 +89,7 @@ class Features:
 
     @cached_property
     def knots(self) -> Knots:
-        return Knots.of(dense(self.rows))
+        return Knots.of(dense(self.rows), np.ones(len(self.rows)) if self.weights is None else self.weights)
 
     def neighbour_distance(self, metric: Measure) -> float:
         """The typical distance from a row to the nearest row that differs from it; infinite if all are equal."""

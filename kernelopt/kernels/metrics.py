@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernelopt.kernels.loops import centred_with_norms, city_block
-from kernelopt.kernels.sparse import SparseRows, dense, square_norms
+from kernelopt.kernels.sparse import SparseRows, dense, offsets, shifted, square_norms
 from kernelopt.runtime.interrupts import checkpoint
 from kernelopt.runtime.memory import blocks
 from kernelopt.runtime.threads import map_in_threads
@@ -53,8 +53,12 @@ def _mirrored_products(rows: np.ndarray) -> np.ndarray:
     return products
 
 
+def _by_feature(basis: Any) -> Any:
+    return basis.T.tocsr() if isinstance(basis, SparseRows) else basis.T
+
+
 def _sparse_products(rows: Any, basis: Any) -> Source:
-    by_feature = basis.T.tocsr() if isinstance(basis, SparseRows) else basis.T
+    by_feature = _by_feature(basis)
 
     def fill(block: slice, out: np.ndarray) -> np.ndarray:
         out[:] = dense(rows[block] @ by_feature)
@@ -64,10 +68,15 @@ def _sparse_products(rows: Any, basis: Any) -> Source:
 
 
 def _sparse_squared_distances(rows: Any, basis: Any) -> Source:
-    products, norms = _sparse_products(rows, basis), square_norms(basis) * (1 - 1e-14)
-    return lambda block, out: np.add(
-        norms - 2 * products(block, np.empty(out.shape)), square_norms(rows[block])[:, None], out=out
-    )
+    origin = offsets(basis)
+    basis = shifted(basis, origin)
+    by_feature, norms = _by_feature(basis), square_norms(basis) * (1 - 1e-14)
+
+    def fill(block: slice, out: np.ndarray) -> np.ndarray:
+        some = shifted(rows[block], origin)
+        return np.add(norms - 2 * dense(some @ by_feature), square_norms(some)[:, None], out=out)
+
+    return fill
 
 
 def dot_products(rows: np.ndarray, basis: np.ndarray) -> Source:
@@ -122,9 +131,9 @@ def city_block_distances(rows: np.ndarray, basis: np.ndarray) -> Source:
     rows, basis = for_both(dense, rows, basis)
     some = np.sort(basis[:: -(-len(basis) // 16)], axis=0)
     centre = some[len(some) // 2]  # of a column that mostly has one value, that value
-    shifted = np.subtract(basis.T, centre[:, None], order="C")
-    is_sparse = np.count_nonzero(shifted, axis=1) < len(basis) / 4
-    in_precision = cache(shifted.astype)
+    centred = np.subtract(basis.T, centre[:, None], order="C")
+    is_sparse = np.count_nonzero(centred, axis=1) < len(basis) / 4
+    in_precision = cache(centred.astype)
 
     def fill(block: slice, out: np.ndarray) -> np.ndarray:
         return city_block(np.array(rows[block] - centre, out.dtype, order="C"), in_precision(out.dtype), is_sparse, out)

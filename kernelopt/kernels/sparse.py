@@ -32,5 +32,18 @@ def dense(X: Any) -> np.ndarray:
     return X.toarray()
 
 
+def offsets(rows: Any) -> np.ndarray:
+    """A value of each column that has no 0, such as a time. Taking it off saves digits and fills nothing in."""
+    rows, values = csr_array(rows), np.zeros(rows.shape[1])
+    values[rows.indices] = rows.data
+    return values * (np.bincount(rows.indices, minlength=len(values)) == rows.shape[0])
+
+
+def shifted(rows: Any, by: np.ndarray) -> Any:
+    if isinstance(rows, np.ndarray):
+        return rows - by
+    return SparseRows(rows - csr_array(np.ones((len(rows), 1))) @ csr_array(by[None])) if by.any() else rows
+
+
 def square_norms(rows: Any) -> np.ndarray:
     return (rows * rows).sum(axis=1) if isinstance(rows, SparseRows) else np.einsum("ij,ij->i", rows, rows)

@@ -77,10 +77,12 @@ class Warped(Kernel):
             self.bends = positive_numbers("bends", self.bends, n_columns * N_STEPS)
         self.knots_ = features.knots
         self.heights_ = self.knots_.heights(self._steps())
-        self.kernel = self.kernel.fitted(Features(self._warp(features.rows[:1000], self.heights_)))
+        some = np.random.default_rng(0).permutation(len(features.rows))[:1000]
+        weights = None if features.weights is None else features.weights[some]
+        self.kernel = self.kernel.fitted(Features(self._warp(features.rows[some], self.heights_), weights))
 
     def ranges(self, features: Features) -> dict[str, Dimension]:
-        warped = Features(self.fitted(features).warp(features.rows))
+        warped = Features(self.fitted(features).warp(features.rows), features.weights)
         return {f"kernel__{name}": values for name, values in self.kernel.ranges(warped).items()}
 
     def usual_values(self, features: Features) -> dict[str, np.ndarray]:

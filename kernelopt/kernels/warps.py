@@ -35,15 +35,19 @@ class Knots:
     origins: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray) -> "Knots":
-        ordered = np.sort(rows[:: -(-len(rows) // _MOST_ROWS)].T.copy(), axis=1)
+    def of(cls, rows: np.ndarray, weights: np.ndarray) -> "Knots":
+        some = np.random.default_rng(0).permutation(len(rows))[:_MOST_ROWS]
+        columns, weights = rows[some].T.copy(), weights[some] / min(1, weights.min())
+        order = columns.argsort(axis=1)
+        ordered, counts = np.take_along_axis(columns, order, 1), weights[order]
         ordered[:, 0], ordered[:, -1] = rows.min(axis=0), rows.max(axis=0)
-        places, below, up_to = _knots(ordered, LEVELS)
+        deviations = ordered - np.average(ordered, 1, counts, keepdims=True)
+        places, below, up_to = _knots(ordered, counts.cumsum(axis=1), LEVELS)
         ranks, shares = (below + up_to) / 2, np.diff(np.c_[below, up_to[:, -1]])
         rank_variances = (shares * (ranks - (shares * ranks).sum(axis=1, keepdims=True)) ** 2).sum(axis=1)
         by_value, by_rank = np.diff(places), np.diff(ranks)
         is_flag = np.count_nonzero(by_value, axis=1) < 2
-        by_value /= np.where(is_flag, by_value[:, 0], ordered.std(axis=1))[:, None] + 1e-300
+        by_value /= np.where(is_flag, by_value[:, 0], np.sqrt(np.average(deviations**2, 1, counts)))[:, None] + 1e-300
         by_rank /= np.where(is_flag, by_rank[:, 0], np.sqrt(rank_variances))[:, None] + 1e-300
         return cls(places, by_value, by_rank, (up_to[:, :-1] + below[:, 1:]) / 2, (up_to < 0.5).sum(axis=1))
 
@@ -71,8 +75,8 @@ class Knots:
 
 
 @jit
-def _knots(ordered: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """With the shares of each column's values that are below a knot, and up to it."""
+def _knots(ordered: np.ndarray, counted: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """With the shares of each column's values that are below a knot, and up to it. `counted` sums their weights."""
     n_columns, n_rows = ordered.shape
     shape = (n_columns, len(levels))
     places, below, up_to = np.empty(shape), np.empty(shape), np.empty(shape)
@@ -80,17 +84,17 @@ def _knots(ordered: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, np.ndar
         values, n_distinct = ordered[j], 1
         for i in range(1, n_rows):
             n_distinct += values[i] != values[i - 1]
-        count = first = level = 0
+        count, level, lower, total = 0, 0, 0.0, counted[j, -1]
         for i in range(n_rows):
             if i + 1 == n_rows or values[i + 1] != values[i]:
                 is_knot = n_distinct <= len(levels)
-                while level < len(levels) and levels[level] * (n_rows - 1) < i + 0.5:
+                while level < len(levels) and (levels[level] * (total - 1) < counted[j, i] - 0.5 or i + 1 == n_rows):
                     is_knot, level = True, level + 1
                 if is_knot:
                     for k in range(count, len(levels)):
-                        places[j, k], below[j, k], up_to[j, k] = values[i], first / n_rows, (i + 1) / n_rows
+                        places[j, k], below[j, k], up_to[j, k] = values[i], lower / total, counted[j, i] / total
                     count += 1
-                first = i + 1
+                lower = counted[j, i]
     return places, below, up_to
 
 

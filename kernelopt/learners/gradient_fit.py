@@ -25,6 +25,7 @@ _RATE, _RATE_FALLS = 0.35, 2.2  # in logarithms. It falls to 0 over the last 1 /
 _MEMORY = (0.7, 0.9)  # Adam's β₁ and β₂
 _FAINT = 0.05  # a gradient of the log posterior below which the steps shrink
 _FIRST_C, _SINGLE_PRECISION_C = 4, 200
+_PULL_TO_NOISE = 0.5  # on ln C. On few rows the evidence hardly tells noise from a rough kernel.
 _MOST_C_FOR_CLASSES = 20  # more would interpolate the labels, and leave no margin to turn into a probability
 
 Objective = Callable[[np.ndarray, np.ndarray, np.ndarray, float], Loss]
@@ -125,6 +126,7 @@ def fit_in_batches(
         except np.linalg.LinAlgError:
             logs[-1] -= 1
             continue
+        gradient[-1] += _PULL_TO_NOISE * (logs[-1] > space.usual[-1])
         n_done += 1
         mean += (gradient - mean) * (1 - _MEMORY[0]) / (1 - _MEMORY[0] ** n_done)
         square += (gradient**2 - square) * (1 - _MEMORY[1]) / (1 - _MEMORY[1] ** n_done)

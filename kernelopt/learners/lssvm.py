@@ -59,6 +59,7 @@ class LeastSquares(KernelMachine):
 
     def left_out_predictions(self, training: TrainingSet) -> np.ndarray:
         """Each row's calibrated prediction or probabilities by a fit to the other settings, in the order of X."""
+        self.check_memory(len(training.indices))
         kernel = as_kernel(self.kernel).fitted(training.features)
         outputs = self._left_out_outputs(training, kernel, system_for(training, kernel), self.C)
         link, order = self._link(training, self._calibration_from(training, outputs)), np.argsort(training.indices)

@@ -18,6 +18,7 @@ from kernelopt.solvers.nystroem import FeatureVariance
 
 # Beyond this, the exact variance would cost every `predict` a factorisation, and rows × basis² more.
 _WHOLE_VARIANCE_UP_TO, _VARIANCE_ROWS = 1500, 400
+_LEAST_STD = 0.3  # the quantile of the held-out rows' standard deviations
 _OUTLYING = 5.5  # median errors, which is 3.7 standard deviations of normal ones
 
 
@@ -29,11 +30,13 @@ class LeastSquaresBars(ErrorBars):
     noises: tuple[float, ...]
     errors: tuple[HeldOutErrors, ...]
     among: np.ndarray | None = None  # the rows of the basis on which the variances rest, if not all
+    least: np.ndarray | float = 0.0
 
     def std(self, model: Model, query: Query) -> np.ndarray:
         def of_block(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
             own = model.kernel.diagonal(rows)
-            return np.sqrt(np.transpose([part.variance(values, own) for part in self.variances]) + self.noises)
+            variances = np.transpose([part.variance(values, own) for part in self.variances])
+            return np.maximum(np.sqrt(variances + self.noises), self.least)
 
         if self.among is not None:
             return model.kernel.reduce_rows(Pairs(query.rows, model.basis[self.among]), of_block, least_rows=512)
@@ -104,8 +107,11 @@ class KeptTargets(Uncertainty):
         found = (system.left_out(*each, self.C, Units(units, each[1])) for each in self._by_weights())
         variances, predictions, spreads = zip(*found, strict=True)
         stds = np.sqrt(np.array(spreads)[:, units] + np.array(self._noises)[:, None])
+        # A rough kernel may pass through every row, as if there were no noise. No held-out error vouches for that.
+        least = np.quantile(stds, _LEAST_STD, axis=1)
+        stds = np.maximum(stds, least[:, None])
         errors = self._errors(model, rows, units, np.vstack(predictions)[:, units], stds, slice(None))
-        return LeastSquaresBars(variances, self._noises, errors)
+        return LeastSquaresBars(variances, self._noises, errors, least=least)
 
     def _errors(
         self, model: Model, rows: np.ndarray, units: np.ndarray, left_out: np.ndarray, stds: np.ndarray, used: Any

@@ -13,7 +13,7 @@ from kernelopt.runtime.threads import map_in_threads, one_blas_thread
 
 _OVERLAP = 2  # how many cells a row is in, on average
 _MOST_CELLS_OF_A_ROW, _MOST_BLENDED = 8, 3
-_ROWS_PER_CENTRE, _LLOYD_ROUNDS = 200, 4
+_ROWS_PER_CENTRE, _LLOYD_ROUNDS, _MOST_SPLITS = 200, 4, 20
 _ROWS_OF_EACH_CLASS = 3  # in every cell, so that all cells know the same classes
 LARGEST = 1.5  # times `cell_size`
 
@@ -50,6 +50,18 @@ def _by_cell(numbers: np.ndarray, n_cells: int) -> list[np.ndarray]:
     return np.split(order, np.cumsum(np.bincount(numbers.ravel(), minlength=n_cells))[:-1])
 
 
+def _without_crowds(points: np.ndarray, centres: np.ndarray, most: float) -> np.ndarray:
+    """Splits each centre that is the nearest of more than `most` points, since its cell could not hold them."""
+    for _ in range(_MOST_SPLITS):
+        parts = _by_cell(_nearest(points, centres, 1)[0], len(centres))
+        is_crowded = np.array([len(part) > most and np.ptp(points[part], axis=0).any() for part in parts])
+        if not is_crowded.any():
+            break
+        pieces = [piece for k in np.flatnonzero(is_crowded) for piece in halves(points, 2, parts[k])]
+        centres = np.unique([*centres[~is_crowded], *(points[piece].mean(axis=0) for piece in pieces)], axis=0)
+    return centres[np.unique(_nearest(points, centres, 1)[0])]
+
+
 @dataclass(frozen=True, eq=False)
 class Partition:
     """`centres` of rows whose columns were multiplied by `stretch`.
@@ -76,6 +88,7 @@ class Partition:
         for _ in range(_LLOYD_ROUNDS):
             parts = _by_cell(_nearest(some, centres, 1)[0], len(centres))
             centres = np.array([some[part].mean(axis=0) for part in parts if len(part)])
+        centres = _without_crowds(some, centres, 1.2 * size * len(some) / len(rows))
         numbers, gaps = _nearest(points, centres, _MOST_CELLS_OF_A_ROW)
         cells, reaches = [], []
         for centre, entries in zip(centres, _by_cell(numbers, len(centres)), strict=True):

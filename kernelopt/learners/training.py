@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import diags_array
 from sklearn.utils.validation import check_array, check_X_y, validate_data
 
 from kernelopt.kernels import Features, Kernel, Precomputed
 from kernelopt.kernels.pairs import Pairs
-from kernelopt.kernels.sparse import SparseRows, dense
+from kernelopt.kernels.sparse import SparseRows, dense, shifted
 from kernelopt.learners.replicates import Replicates
 from kernelopt.learners.target_transform import TargetTransform
 from kernelopt.runtime.memory import scratch
@@ -34,13 +34,11 @@ class Scaling:
             return cls(np.zeros(values.shape[1]), np.ones(values.shape[1]))
         features = Features(values, weights)
         with np.errstate(over="ignore", invalid="ignore"):
-            is_sparse, deviation = isinstance(values, SparseRows), np.sqrt(features.variances)
-            mean = features.average(values) if is_sparse else values[0] + features.average(values - values[0])
+            deviation = np.sqrt(features.variances)
+            mean = features.origin + features.average(shifted(values, features.origin))
         if not np.isfinite(deviation).all():
             raise ValueError("Some values are too large to square (about 1e150). Divide those columns by a constant.")
-        return cls(
-            mean, np.where(deviation > (1e-7 if is_sparse else 1e-14) * abs(mean), deviation, 1.0)
-        )  # else constant, but for rounding
+        return cls(mean, np.where(deviation > 1e-14 * abs(mean), deviation, 1.0))  # else constant, but for rounding
 
     @classmethod
     def of_features(cls, X: np.ndarray, weights: np.ndarray, enabled: bool = True) -> "Scaling":
@@ -58,8 +56,7 @@ class Scaling:
         """Sparse values stay so, if they are wide and only a few of their columns are centred."""
         if not isinstance(values, np.ndarray):
             if np.count_nonzero(self.mean) + values.nnz / len(values) < len(self.mean) / _SPARSE_BY > _LEAST_RARE_WORDS:
-                means = csr_array(np.ones((len(values), 1))) @ csr_array(self.mean[None])
-                return SparseRows((values - means) @ diags_array(1 / self.unit))
+                return SparseRows(shifted(values, self.mean) @ diags_array(1 / self.unit))
             values = dense(values)
         if not self.mean.any() and (self.unit == 1).all():
             return values

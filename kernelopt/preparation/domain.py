@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelopt.kernels.metrics import squared_distances
+from kernelopt.kernels.warps import Knots
 from kernelopt.learners.partition import halves
+from kernelopt.preparation.target import is_amount
 from kernelopt.runtime.memory import blocks
 
 MOST_ROWS, _MOST_CENTRES, _ROWS_PER_CENTRE, _MOST_DIRECTIONS, _N_FOLDS = 2000, 300, 3, 200, 5
 _USUAL, _RARE = 0.9, 0.99  # shares of the held-out rows
-# Of the two kinds of oddness. Without these, a design's few levels would forbid all that lies between them.
-_LEAST_USUAL, _LEAST_LIMITS = (2.8, 0.55), (4.0, 0.8)
+# Of the three kinds of oddness. Without these, a design's few levels would forbid all that lies between them.
+_LEAST_USUAL, _LEAST_LIMITS = (2.8, 2.8, 0.55), (4.0, 4.0, 0.8)
 _LEAST_MARGIN, _MOST_MARGIN = 0.1, 2.0  # of a column's range, beyond which a value is well outside it
 N_PLAUSIBLE = 6
 
@@ -31,7 +33,7 @@ class Cloud:
     centres: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray, n_numeric: int) -> "Cloud":
+    def of(cls, rows: np.ndarray, n_numeric: int, centres: np.ndarray) -> "Cloud":
         (n_rows, n_features), mean = rows.shape, rows.mean(axis=0)
         centred = (rows - mean) / np.sqrt(n_rows)
         is_wide = n_features > n_rows
@@ -40,8 +42,6 @@ class Cloud:
         directions = vectors[:, kept].T @ centred / np.sqrt(variances[kept, None]) if is_wide else vectors[:, kept].T
         rest = (variances.sum() - variances[kept].sum()) / max(n_features - len(kept), 1)
         floor = 1e-3 + rest + min(0.3 * (n_features / n_rows) ** 2, 0.5)  # few rows show relations that are only chance
-        parts = halves(rows, min(n_rows // _ROWS_PER_CENTRE, _MOST_CENTRES))
-        centres = np.array([rows[part].mean(axis=0) for part in parts])
         return cls(n_numeric, mean, directions, variances[kept], floor, centres)
 
     def surprises(self, rows: np.ndarray) -> np.ndarray:
@@ -59,14 +59,40 @@ class Cloud:
         ]
         return abs(rows - self.centres[np.concatenate(nearest)])
 
-    def oddness(self, rows: np.ndarray) -> np.ndarray:
-        """Shape (n_rows, 2): the greatest surprise, and the distance to the nearest centre."""
-        return np.c_[self.surprises(rows).max(axis=1, initial=0), np.linalg.norm(self.strays(rows), axis=1)]
-
     def root(self) -> tuple[np.ndarray, np.ndarray, float]:
         """The square root of the numbers' covariance, as Vᵀ·diag(gains)·V + least."""
         least = float(np.sqrt(self.floor))
         return self.directions[:, : self.n_numeric], np.sqrt(self.variances + self.floor) - least, least
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A cloud of the features, which sees straight relations, and one with the numbers' ranks, which sees bent ones."""
+
+    cloud: Cloud
+    knots: Knots
+    ranked: Cloud
+
+    @classmethod
+    def of(cls, rows: np.ndarray, n_numeric: int) -> "Shape":
+        knots = Knots.of(rows[:, :n_numeric], np.ones(len(rows)))
+        parts = halves(rows, min(len(rows) // _ROWS_PER_CENTRE, _MOST_CENTRES))
+        centres = np.array([rows[part].mean(axis=0) for part in parts])
+        return cls(Cloud.of(rows, n_numeric, centres), knots, Cloud.of(_ranked(rows, knots), n_numeric, centres[:0]))
+
+    def amounts(self, rows: np.ndarray) -> list[np.ndarray]:
+        """For each kind of oddness, how much each feature has of it."""
+        return [self.cloud.surprises(rows), self.ranked.surprises(_ranked(rows, self.knots)), self.cloud.strays(rows)]
+
+    def oddness(self, rows: np.ndarray) -> np.ndarray:
+        """Shape (n_rows, 3): the greatest surprise in values and in ranks, and the distance to the nearest centre."""
+        *surprises, strays = self.amounts(rows)
+        return np.transpose([*(each.max(axis=1, initial=0) for each in surprises), np.linalg.norm(strays, axis=1)])
+
+
+def _ranked(rows: np.ndarray, knots: Knots) -> np.ndarray:
+    n_numeric = len(knots.places)
+    return np.c_[knots.apply(rows[:, :n_numeric], knots.heights(knots.by_rank), extend=False), rows[:, n_numeric:]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,36 +102,40 @@ class Domain:
     Attributes
     ----------
     target : str
-    cloud : Cloud
-    usual, limits : ndarray of shape (2,)
+    target_limits : tuple of float
+        Beyond these, a predicted quantity is unlike any that was seen.
+    shape : Shape
+    usual, limits : ndarray of shape (3,)
         The `oddness` that most held-out rows stay within, and that beyond which a row is doubtful.
-    margins : ndarray of shape (2, n_numeric)
-        How far below and above its range a number may lie.
+    bounds : ndarray of shape (2, n_numeric)
+        Below and above these, a number is well outside its range.
     is_whole : ndarray of shape (n_numeric,)
     plausible : ndarray of shape (6, n_numeric)
         Evenly spaced quantiles, which stand for a value that is missing.
     """
 
     target: str
-    cloud: Cloud
+    target_limits: tuple[float, ...]
+    shape: Shape
     usual: np.ndarray
     limits: np.ndarray
-    margins: np.ndarray
+    bounds: np.ndarray
     is_whole: np.ndarray
     plausible: np.ndarray
 
     @classmethod
-    def of(cls, target: str, numbers: np.ndarray, some: np.ndarray) -> "Domain":
-        """From the training rows' `numbers`, and the features of `some`, in a random order."""
+    def of(cls, target: str, y: np.ndarray | None, numbers: np.ndarray, some: np.ndarray) -> "Domain":
+        """From a regression's y, the training rows' `numbers`, and the features of `some`, in a random order."""
         folds, n_numeric = np.arange(len(some)) % _N_FOLDS, numbers.shape[1]
         n_folds = _N_FOLDS if len(some) < MOST_ROWS / 4 else 2
-        oddness = np.vstack([Cloud.of(some[folds != k], n_numeric).oddness(some[folds == k]) for k in range(n_folds)])
+        oddness = np.vstack([Shape.of(some[folds != k], n_numeric).oddness(some[folds == k]) for k in range(n_folds)])
         usual, rare = np.quantile(oddness, [_USUAL, _RARE], axis=0, method="higher")
         usual, limits = np.maximum(usual, _LEAST_USUAL), np.maximum(_safety(len(some)) * rare, _LEAST_LIMITS)
         is_whole = ~(numbers % 1 > 0).any(axis=0)
         numbers = np.where(np.isnan(numbers), np.nanmedian(numbers, axis=0), numbers)
         plausible = np.quantile(numbers, (np.arange(N_PLAUSIBLE) + 0.5) / N_PLAUSIBLE, axis=0)
-        return cls(target, Cloud.of(some, n_numeric), usual, limits, _margins(numbers), is_whole, plausible)
+        of_target = () if y is None else tuple(_bounds(y[:, None]).ravel().tolist())
+        return cls(target, of_target, Shape.of(some, n_numeric), usual, limits, _bounds(numbers), is_whole, plausible)
 
 
 def _safety(n_rows: int) -> float:
@@ -113,8 +143,8 @@ def _safety(n_rows: int) -> float:
     return 1.2 + 8 / n_rows
 
 
-def _margins(numbers: np.ndarray) -> np.ndarray:
-    """In proportion to each tail's length, and so wide that rows like these seldom pass any of them.
+def _bounds(numbers: np.ndarray) -> np.ndarray:
+    """Margins in proportion to each tail's length, and so wide that rows like these seldom pass any of them.
 
     Left out, the row with a column's extreme value would have lain beyond the next one. That sets the proportion.
     """
@@ -126,4 +156,8 @@ def _margins(numbers: np.ndarray) -> np.ndarray:
         np.maximum.at(passed, side.argmax(axis=0), (first - second) / np.maximum(second - start, spans / 4 + 1e-300))
         lengths.append(np.maximum(first - start, spans / 4))
     margins = _safety(n_rows) * np.quantile(passed, _RARE, method="higher") * np.array(lengths)
-    return np.clip(margins, _LEAST_MARGIN * spans, _MOST_MARGIN * spans)
+    below, above = np.clip(margins, _LEAST_MARGIN * spans, _MOST_MARGIN * spans)
+    low = numbers.min(axis=0) - below
+    for column in np.flatnonzero((low < 0) & (low + below >= 0)):
+        low[column] *= not is_amount(numbers[:, column])
+    return np.array([low, numbers.max(axis=0) + above])

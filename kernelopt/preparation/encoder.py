@@ -58,11 +58,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.extent_ = Extent.of(numbers, self.median_)
         return self
 
-    def learn_domain(self, X: pd.DataFrame, target: str) -> None:
+    def learn_domain(self, X: pd.DataFrame, target: str, y: np.ndarray | None) -> None:
         """Note where the training rows lie, for warnings and suggestions. `fit` leaves it out, to spare each fold."""
         numbers = self._numbers(self._by_name(X), None)
         some = X.iloc[np.random.default_rng(0).permutation(len(X))[:MOST_ROWS]]
-        self.domain_ = Domain.of(target, numbers, self.transform(some).to_numpy())
+        self.domain_ = Domain.of(target, y, numbers, self.transform(some).to_numpy())
 
     def feature_places(self) -> dict[str, np.ndarray]:
         """The positions of each column's features."""

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 import joblib
 
 from kernelopt.runtime.cores import count_jobs
-from kernelopt.runtime.memory import reusing_buffers
+from kernelopt.runtime.interrupts import Gate, current_gate
+from kernelopt.runtime.memory import memory_budget, reusing_buffers
 from kernelopt.runtime.progress import progress_bar
 from kernelopt.runtime.threads import available_threads, one_blas_thread
 
@@ -59,12 +60,17 @@ def _alone(function: Callable[[Item], Result], item: Item, buffers: Buffers | No
 
 
 def as_finished(
-    function: Callable[[Item], Result], items: Sequence[Item], title: str, worthwhile: bool = True
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    title: str,
+    worthwhile: bool = True,
+    bytes_each: float = 1,
 ) -> Iterator[tuple[int, Result]]:
     """The position of each item with its result, which does not depend on where it ran."""
     crew = _crew.get() or Crew()
     n_jobs, client = configured(crew.n_jobs, crew.client)
     n_threads = count_jobs(n_jobs) if n_jobs else available_threads() if worthwhile else 1
+    n_threads, gate = int(min(n_threads, memory_budget() // bytes_each)), Gate()
     with ExitStack() as stack:
         show = stack.enter_context(progress_bar(title, patience=1.0)) if crew.verbose else None
         results: Iterator[tuple[int, Result]] = enumerate(map(partial(_alone, function, buffers={}), items))
@@ -73,9 +79,11 @@ def as_finished(
                 from dask.distributed import Client
 
                 client = stack.enter_context(Client(client, set_as_default=False))
-            executor: Executor = client.get_executor(pure=False) if client else ThreadPoolExecutor(n_threads)
+            threads = partial(ThreadPoolExecutor, n_threads, initializer=current_gate.set, initargs=(gate,))
+            executor: Executor = client.get_executor(pure=False) if client else threads()
             futures = {executor.submit(partial(_alone, function, item)): at for at, item in enumerate(items)}
             stack.callback(executor.shutdown, wait=not client)
+            stack.callback(gate.cancel)
             stack.callback(lambda: [future.cancel() for future in futures])  # after an error or Ctrl-C
             results = ((futures[future], future.result()) for future in as_completed(futures))
         for n_done, result in enumerate(results):

@@ -52,10 +52,12 @@ class BlendSearch:
                 is_due = name == names[0] or stored[name] or time.time() < deadline
                 return rehearsal.run(MEMBERS[name], stored[name], n_steps, deadline) if is_due else None
 
-            for position, tried in as_finished(attempt, names, "Fitting members", len(rehearsal.y) >= _THREADS_FROM):
+            n_rows = len(rehearsal.y)
+            n_bytes = rehearsal.learner.memory_needed(rehearsal.learner.rows_at_once(n_rows))
+            for position, tried in as_finished(attempt, names, "Fitting members", n_rows >= _THREADS_FROM, n_bytes):
                 if tried:
                     name = names[position]
-                    if journal and not stored[name]:
+                    if journal and not stored[name] and time.time() < deadline:  # or its steps were cut short
                         journal.keep(name, tried.fitted)
                     self.tried = {key: each for key in names if (each := tried if key == name else self.tried.get(key))}
         self.stop_reason = "budget" if time.time() < deadline else "max_time"

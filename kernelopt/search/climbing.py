@@ -20,6 +20,7 @@ _BATCH = 4  # kernels at a time, which with five folds keep twenty workers busy
 _STEP, _PATH_STEP = 0.07, 0.1  # in the unit cube: about a factor of 2 in a width, and of 3 in C
 _STEPS = [(0, 0), (0, -1), (0, 1), (1, 0), (1, -1), (2, -1), (2, -2), (-1, 0), (-1, 1), (-2, 2)]  # narrower, more C
 _LAST_STEPS = [(0, 0), (0, -1), (0, 1), (1, 0), (1, -1), (-1, 1)]
+_FINE = 0.85  # of the way to the narrowest width
 _TOLERANCE, _LAST_TOLERANCE = 0.06, 0.02  # of the best loss
 
 
@@ -32,8 +33,11 @@ def rungs(n_rows: int, classes: np.ndarray | None, rng: Generator) -> list[Scope
     return [Scope(rows=order[ranks < np.maximum(share * counts, _FEWEST_OF_A_CLASS)[codes[order]]]) for share in shares]
 
 
-def climb(space: Space, scopes: list[Scope], evaluate: Evaluate, rng: Generator) -> None:
-    """The best width narrows as the rows grow, so each rung looks around the last one's best before going on."""
+def climb(space: Space, scopes: list[Scope], evaluate: Evaluate, rng: Generator) -> bool:
+    """The best width narrows as the rows grow, so each rung looks around the last one's best before going on.
+
+    False if few rows cannot show the way.
+    """
     guide, trials = Guide(space, rng), list[Trial]()
     points = np.vstack([*space.hints.starts, scatter(space, _BATCH, rng)])
     for _ in range(1 + n_active_coordinates(space)):
@@ -41,11 +45,35 @@ def climb(space: Space, scopes: list[Scope], evaluate: Evaluate, rng: Generator)
         trials += (found := evaluate(points, scopes[0]))
         guide.record(points, np.array([trial.score for trial in found]))
         points = guide.propose(_BATCH)
-    for scope, tolerance in zip(
-        [*scopes[1:], WHOLE], [*[_TOLERANCE] * (len(scopes) - 1), _LAST_TOLERANCE], strict=True
-    ):
-        centre, *other_kernels = _leaders(space, trials, tolerance)
+    if not _shows_the_way(space, trials, scopes[0], evaluate):
+        return False
+    for scope in [*scopes[1:], WHOLE]:
+        centre, *other_kernels = _leaders(space, trials, _LAST_TOLERANCE if scope is WHOLE else _TOLERANCE)
         trials = evaluate(np.vstack([_around(space, centre, scope is WHOLE), *other_kernels[:1]]), scope)
+    if space.hints.cheap:  # detail that only all rows resolve may lie far from the ridge
+        centre = centre.copy()
+        centre[_widths(space, centre)], centre[list(space.hints.cheap)] = _FINE, 0.5
+        trials += evaluate(centre[None], WHOLE)
+    start = trials[0]
+    while _gains(best := min(trials, key=lambda trial: trial.merit), start, _TOLERANCE):
+        start, trials = best, evaluate(_around(space, best.point, True), WHOLE)
+    return not best.outcome.error
+
+
+def _gains(trial: Trial, other: Trial, tolerance: float) -> bool:
+    """Whether `trial` is ahead by this share of its loss, be the score an error or an accuracy."""
+    return trial.score - tolerance * min(abs(trial.score), abs(1 - trial.score)) > other.score
+
+
+def _shows_the_way(space: Space, trials: list[Trial], scope: Scope, evaluate: Evaluate) -> bool:
+    """Whether most candidates worked, and the best is clearly ahead of the flattest model."""
+    if 2 * sum(bool(trial.outcome.error) for trial in trials) > len(trials):
+        return False
+    best = min(trials, key=lambda trial: trial.merit)
+    flattest = best.point.copy()
+    flattest[[*_widths(space, flattest), *space.hints.cheap]] = 0
+    gains = best.outcome.scores - evaluate(flattest[None], scope)[0].outcome.scores
+    return not gains.mean() <= 2 * gains.std()  # NaN if that one failed
 
 
 def _widths(space: Space, point: np.ndarray) -> list[int]:
@@ -55,9 +83,8 @@ def _widths(space: Space, point: np.ndarray) -> list[int]:
 def _leaders(space: Space, trials: list[Trial], tolerance: float) -> list[np.ndarray]:
     """Of each kernel near the best, its narrowest candidate near it, which gains most from more rows."""
     ranked = sorted(trials, key=lambda trial: trial.merit)
-    loss = min(abs(ranked[0].score), abs(1 - ranked[0].score))  # of an error or of an accuracy
     by_kernel: dict[tuple[Axis, ...], list[np.ndarray]] = {}
-    for trial in [ranked[0], *(each for each in ranked if each.score >= ranked[0].score - tolerance * loss)]:
+    for trial in [ranked[0], *(each for each in ranked if not _gains(ranked[0], each, tolerance))]:
         by_kernel.setdefault(tuple(space.active(trial.point)), []).append(trial.point)
     return [max(points, key=lambda point: point[_widths(space, point)].sum()) for points in by_kernel.values()]
 

@@ -50,7 +50,7 @@ class Ledger:
                 trial.n_rows = None if scope.rows is None else len(scope.rows)
                 trial.number, trial.evaluations = len(self._known), self.budget.used
                 self._known[identity(trial.params), scope.key] = self._pending[trial.number] = trial
-            if self._journal and not scope.responses:
+            if self._journal:
                 self._restore(self._journal, trials, scope)
             if not all(trial.outcome for trial in trials):  # warm starts need the whole chain again
                 chains.append({trial.number: trial.params for trial in trials})

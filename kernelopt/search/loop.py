@@ -20,6 +20,7 @@ from kernelopt.space import Space
 
 _WIDEN_AFTER = 0.75  # of the budget
 _WIDEN_AFTER_CLIMBING = 3  # evaluations
+_EVALS_ON_ALL_ROWS = 50  # where few rows showed nothing
 _STALE_BATCHES = 100  # in a row with nothing new, after which a run has converged
 _STALE_DRAWS = 30  # for each candidate of a finite space
 
@@ -44,7 +45,8 @@ class Loop:
     ) -> Trial:
         """The best trial. If it comes to lie on a bound in `widenable`, the end of the budget goes beyond that.
 
-        With `rungs`, the search climbs through those samples of the rows, and the optimizer serves only to widen.
+        With `rungs`, the search climbs through those samples of the rows, and the optimizer serves only to widen,
+        or if they show nothing.
         """
         self._space = space
         try:
@@ -65,7 +67,7 @@ class Loop:
 
     def _spend(self, optimizer: Optimizer, rng: Generator, widenable: Collection[str]) -> None:
         budget, space = self._budget, self._space
-        reserve_from = math.ceil(_WIDEN_AFTER * budget.max_evals) if widenable else budget.max_evals
+        reserve_from = budget.used + math.ceil(_WIDEN_AFTER * budget.left) if widenable else budget.max_evals
         with ExitStack() as runs:
             for _ in self._search(optimizer, space, rng, reserve_from, runs):
                 if budget.used >= reserve_from and budget.left > 1 and self._widen(optimizer, rng, widenable, runs):
@@ -78,7 +80,10 @@ class Loop:
             self._ledger.evaluate([each for key, each in fresh.items() if not self._ledger.find(key, scope)], scope)
             return [cast(Trial, self._ledger.find(identity(trial.params), scope)) for trial in trials]
 
-        climb(self._space, list(rungs), evaluate, rng)
+        if not climb(self._space, list(rungs), evaluate, rng):
+            self._budget.max_evals = self._budget.used + _EVALS_ON_ALL_ROWS
+            self._spend(optimizer, rng, widenable)
+            return
         self._budget.max_evals = self._budget.used + _WIDEN_AFTER_CLIMBING
         with ExitStack() as runs:
             self._widen(optimizer, rng, widenable, runs)
@@ -106,8 +111,8 @@ class Loop:
         if self.stop_reason == "interrupt":
             raise KeyboardInterrupt
         if self.trials:
-            causes = list(dict.fromkeys(trial.outcome.error for trial in self.trials if trial.outcome.error))
-            raise ValueError(f"All {len(self.trials)} candidates failed. {' | '.join(causes[:3])}")
+            errors = [trial.outcome.error for trial in self.trials if trial.outcome.error]
+            raise ValueError(f"All {len(errors)} candidates failed. {' | '.join(list(dict.fromkeys(errors))[:3])}")
         if self.stop_reason == "max_time":
             raise TimeoutError(
                 f"No candidate finished within max_time={self._budget.max_time:g} seconds. "

@@ -21,7 +21,7 @@ _NAMES_BY_MODULE = {
     "kernelopt.learners.rvm_error_bars": "RelevanceBars",
     "kernelopt.search": "KernelSearchCV StopOnPlateau",
     "kernelopt.preparation.encoder": "Extent TableEncoder",
-    "kernelopt.preparation.domain": "Cloud Domain",
+    "kernelopt.preparation.domain": "Cloud Domain Shape",
     "kernelopt.preparation.several": "SeveralTargets",
     "kernelopt.forecasting.forecaster": "Forecaster Observations",
     "kernelopt.forecasting.recipe": "Recipe",

@@ -135,7 +135,11 @@ class Chooser:
         learner = self.study.pipeline["learner"].with_params({"probability": True} if are_classes else {})
         # Leaving out one setting at a time is both quicker and nearer to the last fit than five folds are.
         needs_folds = problem.groups is not None or (splitter.cv != "loo" and settings.changed("cv")) or self.study.date
-        splits = splitter.inner(searched) if needs_folds or splitter.cv == "time" else None
+        splits = (
+            splitter.inner(searched)
+            if needs_folds or splitter.cv == "time" or learner.has_cells(len(searched))
+            else None
+        )
         y = problem.y[searched]
         classes = np.unique(y) if are_classes else None
         scoring = choose_blend_scoring(settings, problem)
@@ -157,7 +161,7 @@ class Chooser:
             "seconds": [each.seconds for each in search.tried.values()],
             "evaluations": np.cumsum([each.fitted["n_steps"] + 1 for each in search.tried.values()]),
         }
-        notes = [f"The search ended after {len(search.tried)} members, because max_time ran out."]
+        notes = [f"max_time ran out, with {len(search.tried)} of the blend's members tried."]
         pipeline = clone(self.study.pipeline).set_params(learner=blend)
         folds = "one setting left out at a time" if splits is None else splitter.cv
         is_late = search.stop_reason == "max_time"

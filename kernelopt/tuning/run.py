@@ -84,7 +84,8 @@ class Tuning:
         self._max_time = self.settings.time and self.settings.time / n_searches
         outcome = self._tune(splits, "")
         outcome = self._allowing_for_drift(outcome) if may_drift else outcome
-        outcome.model["prepare"].learn_domain(study.problem.X, study.problem.target)
+        problem = study.problem
+        outcome.model["prepare"].learn_domain(problem.X, problem.target, problem.y if study.classes is None else None)
         return outcome
 
     def _tune(self, splits: list[Split], journal: str) -> Measured:
@@ -131,8 +132,13 @@ class Tuning:
             for name, times in study.dates.items()
         }
         for name in sorted(strengths, key=strengths.__getitem__, reverse=True):
-            if strengths[name] or (name not in problem.columns and self._is_worse_later(outcome.choice, name, known)):
-                return self._on_later_rows(outcome, name)
+            if strengths[name] or self._is_worse_later(outcome.choice, name, known):
+                if strengths[name] or name not in problem.columns:
+                    return self._on_later_rows(outcome, name)
+                outcome.notes.append(
+                    f"With {name!r} as an input, the figure holds only within the period of the data. On later rows "
+                    "the model does far worse: give --cv time to measure that."
+                )
         is_sorted = drift.is_sorted_by_target(problem.y, study.classes is not None)
         if not is_sorted and drift.correlation_along(known.rows, known.errors, units, drift.ALONG_THE_FILE):
             outcome.notes.append(

@@ -97,7 +97,8 @@ def prepare_study(settings: Settings) -> Study:
     learner.set_params(scale=False, **layout)
     if problem.task == "regression" and not settings.allow_negative and is_amount(problem.y):
         learner.set_params(floor=0.0)
-    check_choice("metric", settings.metric, (None, *METRICS[problem.task]))
+    if settings.metric is not None:
+        check_choice(f"metric for the {problem.task} of {problem.target!r}:", settings.metric, METRICS[problem.task])
     if settings.metric in _CLASS_BALANCE:  # the most probable class is then the one that suits the metric
         counts = pd.Series(problem.y).value_counts()
         weights = (counts / counts.mean()) ** -_CLASS_BALANCE[settings.metric]

@@ -21,7 +21,7 @@ def unknown_cells(encoder: TableEncoder, X: pd.DataFrame) -> Iterator[tuple[str,
 
 
 def warnings_for(
-    encoder: TableEncoder, X: pd.DataFrame, features: np.ndarray, wild: dict[str, np.ndarray]
+    encoder: TableEncoder, X: pd.DataFrame, features: np.ndarray, predicted: np.ndarray, wild: dict[str, np.ndarray]
 ) -> list[str]:
     """One for each row, or "". `wild` has the rows whose value in a column was so far out that it counts as a gap."""
     found: dict[str, dict[str, np.ndarray]] = {
@@ -32,13 +32,14 @@ def warnings_for(
     for name, is_unknown in unknown_cells(encoder, X):
         if isinstance(encoder.columns[name], list):
             # Where one training row in twenty had a category of its own, another such row is no surprise.
-            if not domain or domain.cloud.mean[places[name]].sum() > 0.95:
-                unknown[name] = np.flatnonzero(is_unknown)
+            if not domain or domain.shape.cloud.mean[places[name]].sum() > 0.95:
+                is_blank = X[name].to_numpy() == ""
+                missing[name], unknown[name] = (np.flatnonzero(is_unknown & each) for each in (is_blank, ~is_blank))
         elif encoder.columns[name] != GAPS:
             missing[name] = np.setdiff1d(np.flatnonzero(is_unknown), wild.get(name, []))
-    if domain and (extent := encoder.extent_):
+    if domain:
         numbers = X[numeric].to_numpy(float)
-        is_outside = (numbers < extent.low - domain.margins[0]) | (numbers > extent.high + domain.margins[1])
+        is_outside = (numbers < domain.bounds[0]) | (numbers > domain.bounds[1])
         for column in np.flatnonzero(is_outside.any(axis=0)):
             outside[numeric[column]] = np.r_[wild.get(numeric[column], []), np.flatnonzero(is_outside[:, column])]
     texts: dict[int, list[str]] = {}
@@ -50,20 +51,23 @@ def warnings_for(
         for row, names in columns_by_row.items():
             texts.setdefault(row, []).append(f"{reason}: {listing(names, 4)}.")
     odd = _odd_combinations(encoder, features)
+    if domain and domain.target_limits:
+        low, high = domain.target_limits
+        unseen = np.flatnonzero((predicted < low) | (predicted > high)).tolist()
+        odd = dict.fromkeys(unseen, f"Predicted outside the training range: {domain.target!r}.") | odd
     return [" ".join(texts[row]) if row in texts else odd.get(row, "") for row in range(len(X))]
 
 
 def _odd_combinations(encoder: TableEncoder, features: np.ndarray) -> dict[int, str]:
     if not (domain := encoder.domain_):
         return {}
-    is_odd, places = domain.cloud.oddness(features) > domain.limits, encoder.feature_places()
-    if not len(rows := np.flatnonzero(is_odd.any(axis=1))):
+    oddness, places = domain.shape.oddness(features) / domain.limits, encoder.feature_places()
+    if not len(rows := np.flatnonzero((oddness > 1).any(axis=1))):
         return {}
-    amounts = domain.cloud.strays(features[rows])
-    surprises = np.pad(
-        domain.cloud.surprises(features[rows]), [(0, 0), (0, features.shape[1] - domain.cloud.n_numeric)]
-    )
-    amounts = np.where(is_odd[rows, :1], surprises + 1e-6 * amounts, amounts)
+    kinds = [
+        np.pad(each, [(0, 0), (0, features.shape[1] - each.shape[1])]) for each in domain.shape.amounts(features[rows])
+    ]
+    amounts = np.array(kinds)[oddness[rows].argmax(axis=1), np.arange(len(rows))] + 1e-6 * kinds[-1]
     by_column = np.transpose([np.linalg.norm(amounts[:, own], axis=1) for own in places.values()])
     names = np.array(list(places), object)[np.argsort(-by_column, axis=1)[:, :2]]
     return {
@@ -89,7 +93,7 @@ def spread_from_unknowns(
         if name not in unknown:
             continue
         if isinstance(kind, list):
-            shares = domain.cloud.mean[own].cumsum()
+            shares = domain.shape.cloud.mean[own].cumsum()
             values = np.eye(len(own))[shares.searchsorted((order + 0.5) / N_PLAUSIBLE * shares[-1])]
         else:
             k, own = numeric.index(name), own[:1]

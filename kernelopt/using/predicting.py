@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from kernelopt.learners import KernelMachine
 from kernelopt.learners.blend import BlendClassifier, BlendRegressor, machines_in
 from kernelopt.learners.classifier import Classifier
 from kernelopt.learners.regressor import RegressorWithIntervals
@@ -34,6 +36,11 @@ def predict(model: Any, data: pd.DataFrame | str | PathLike[str], level: float |
         `prediction`; `lower` and `upper`, or `probability_<class>`; and for a model of `tune`, `warning`. With several
         targets, the names of all but the last end in `_<target>`.
     """
+    model = unwrapped(model)
+    if not isinstance(data, pd.DataFrame | str | PathLike):
+        raise TypeError(
+            f"data must be a DataFrame or a path, not {type(data).__name__}. For a dict, give DataFrame([row])."
+        )
     table = read_table(data, input_names(model))
     return pd.DataFrame(
         Predicted.of(model, table, level).columns, data.index if isinstance(data, pd.DataFrame) else None
@@ -41,8 +48,10 @@ def predict(model: Any, data: pd.DataFrame | str | PathLike[str], level: float |
 
 
 def unwrapped(model: Any) -> Any:
-    """The best estimator of a search, and any other model itself."""
-    return vars(model).get("best_estimator_", model)
+    """The best estimator of a search, the model of a result of `tune`, and any other model itself."""
+    if isinstance(model, str | PathLike):
+        raise TypeError("This takes a model, and not its path. Open it with kernelopt.load.")
+    return vars(model).get("best_estimator_" if isinstance(model, BaseEstimator) else "model", model)
 
 
 def encoder_of(model: Any) -> TableEncoder | None:
@@ -90,6 +99,10 @@ class Predicted:
         X, names = reader.columns(columns, encoder.extents() if encoder else {}), table.find(*columns)
         self.notes += table.notes + reader.notes() + category_notes(X, columns)
         self.used.update(names)
+        if isinstance(model, KernelMachine) and len(gaps := np.argwhere(X.isna())):
+            raise table.refuse(
+                names[gaps[0, 1]], gaps[0, 0], "is missing, and this model takes no gaps. Fill in the cell"
+            )
         if not encoder:
             return answers(model, X if named else X.to_numpy(), level, self.notes)
         frame = encoder.transform(X)
@@ -100,7 +113,7 @@ class Predicted:
             )
             _widen(found, ndtri((1 + level) / 2) * spread, machines_in(model[-1])[0].floor)
         wild = {name: rows for name, own in zip(columns, names, strict=True) if len(rows := reader.wild_rows(own))}
-        return found | {"warning": warnings_for(encoder, X, features, wild)}
+        return found | {"warning": warnings_for(encoder, X, features, found["prediction"], wild)}
 
 
 def _widen(found: dict[str, Any], more: np.ndarray, floor: float | None) -> None:

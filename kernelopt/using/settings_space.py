@@ -88,7 +88,7 @@ class SettingsSpace:
         units = points[:, :n_numeric]
         if self._extrapolates:
             return self._frame(self.low + (self.high - self.low) * units, points[:, n_numeric:])
-        directions, gains, least = self._domain.cloud.root()
+        directions, gains, least = self._domain.shape.cloud.root()
         steps = (2 * units - 1) * np.maximum(1.2 * np.maximum(mean - self.low, self.high - mean) / scale, 2)
         return self._frame(
             mean + scale * ((steps @ directions.T * gains) @ directions + least * steps), points[:, n_numeric:]
@@ -96,7 +96,7 @@ class SettingsSpace:
 
     def typical(self) -> pd.DataFrame:
         """The centres of the training rows' clusters, as near as the limits allow."""
-        encoder, centres, places = self._encoder, self._domain.cloud.centres, self._encoder.feature_places()
+        encoder, centres, places = self._encoder, self._domain.shape.cloud.centres, self._encoder.feature_places()
         choices = np.zeros((len(centres), len(self.levels)))
         for k, (name, levels) in enumerate(self.levels.items()):
             own = places[name][level_codes(pd.Series(levels), list(encoder.columns[name] or ()))]

@@ -10,11 +10,12 @@ from sklearn.pipeline import Pipeline
 
 from kernelopt.optimizers import optimizer_from
 from kernelopt.preparation.categories import level_codes
+from kernelopt.preparation.inputs import DATE
 from kernelopt.preparation.several import by_target
-from kernelopt.runtime.checks import check_choice, check_count
+from kernelopt.runtime.checks import check_count
 from kernelopt.space import Space, Uniform
 from kernelopt.tables.text import find_names, listing
-from kernelopt.using.predicting import encoder_of, input_names, predict
+from kernelopt.using.predicting import encoder_of, input_names, predict, unwrapped
 from kernelopt.using.settings_space import SettingsSpace
 
 _EVALS = 5000
@@ -33,7 +34,7 @@ def suggest(
     target: str | None = None,
     extrapolate: bool = False,
     level: float = 0.9,
-    optimizer: Any = "de",
+    optimizer: Any = "qpso",
     seed: int = 0,
 ) -> pd.DataFrame:
     """Distinct settings of the inputs, best first, with what `predict` says of each.
@@ -62,7 +63,7 @@ def suggest(
     check_count("count", count)
     if bool(maximize) + bool(minimize) + (aim is not None) != 1:
         raise ValueError("Say what to look for, by exactly one of maximize, minimize and aim.")
-    own = _model_of(model, target)
+    own = _model_of(model := unwrapped(model), target)
     if not ((encoder := encoder_of(own)) and (domain := encoder.domain_) and encoder.extent_):
         raise ValueError("This model does not know where its training rows lie. Make it with today's `tune`.")
     space, merit = (
@@ -75,7 +76,7 @@ def suggest(
     def rate(settings: pd.DataFrame) -> np.ndarray:
         """How far each is beyond the training rows, and its merit."""
         features = encoder.transform(settings)
-        beyond = (domain.cloud.oddness(features.to_numpy()) / domain.usual).max(axis=1) * (not extrapolate)
+        beyond = (domain.shape.oddness(features.to_numpy()) / domain.usual).max(axis=1) * (not extrapolate)
         tried.append(settings)
         ratings.append(np.c_[np.maximum(beyond, 1), merit(features)])
         return ratings[-1]
@@ -92,11 +93,26 @@ def suggest(
     settings = pd.concat(tried, ignore_index=True).iloc[rows[np.argsort(-merits[rows], kind="stable")]]
     settings = _distinct(settings, space, count).reset_index(drop=True)
     found = predict(model, settings, level) if own is model else _for_all_targets(model, own, settings, level)
+    if aim is not None:
+        is_missed = _misses(predict(own, settings, level), aim)
+        found["warning"] = (found["warning"] + np.where(is_missed, " It falls short of the aim.", "")).str.strip()
     found = found if any(found["warning"]) else found.drop(columns="warning")
-    whole = {
-        name: int for name in space.numeric if not (settings[name] % 1).any() and abs(settings[name]).max() < 2**53
-    }
-    return settings.astype(whole).rename(columns={name: f"input_{name}" for name in found}).join(found)
+    for name in space.numeric:
+        if encoder.columns[name] == DATE:
+            settings[name] = pd.to_datetime(settings[name], unit="D", origin="1899-12-30")
+        elif not (settings[name] % 1).any() and abs(settings[name]).max() < 2**53:
+            settings[name] = settings[name].astype(int)
+    return settings.rename(columns={name: f"input_{name}" for name in found}).join(found)
+
+
+def _misses(found: pd.DataFrame, aim: Any) -> np.ndarray:
+    if any(name.startswith("probability_") for name in found):
+        return level_codes(found["prediction"], [str(aim)]) < 0
+    ends = [
+        found.get(end, found["prediction"] + side * abs(float(aim)))
+        for end, side in (("lower", -0.01), ("upper", 0.01))
+    ]
+    return np.asarray((float(aim) < ends[0]) | (ends[1] < float(aim)))
 
 
 def _for_all_targets(model: Pipeline, own: Pipeline, settings: pd.DataFrame, level: float) -> pd.DataFrame:
@@ -108,8 +124,11 @@ def _model_of(model: Any, target: str | None) -> Any:
     models = by_target(model)
     if len(models) == 1:
         return next(iter(models.values()))
-    check_choice("target", target and find_names([target], list(models), "The model")[0], models)
-    return models[find_names([str(target)], list(models), "The model")[0]]
+    if not target:
+        raise ValueError(
+            f"This model has several targets. Name the one to steer as the target: {listing(list(models))}."
+        )
+    return models[find_names([target], list(models), "The model")[0]]
 
 
 def _merit(model: Pipeline, maximize: bool, aim: Any) -> Callable[[pd.DataFrame], np.ndarray]:

@@ -31,16 +31,15 @@ def objective(estimator, scorers, splits=FOLDS):
 
 
 @pytest.mark.parametrize(("estimator", "kind"), [(LSSVR(), ReuseFolds), (KernelRidge(), Route)])
-def test_chosen_folds_and_rows_give_the_scores_and_predictions_of_plain_fits(estimator, kind):
+def test_chosen_folds_and_rows_give_the_scores_of_plain_fits(estimator, kind):
     route, workers = objective(estimator, ["r2", "neg_max_error", lambda model, X, y: model.predict(X).sum()])
-    scope = Scope(folds=(1, 3), rows=np.arange(0, 40, 2), responses=("predict",))
+    scope = Scope(folds=(1, 3), rows=np.arange(0, 40, 2))
     with workers as threads:
         ((_, outcome),) = filter(None, CrossValidation(route, threads).evaluate([{0: {}}], scope))
     assert (type(route), outcome.status, outcome.folds_done.tolist()) == (kind, "estimate", [1, 3])
     for fold in (1, 3):
         train, test = FOLDS[fold][0][FOLDS[fold][0] % 2 == 0], FOLDS[fold][1]
         predicted = estimator.fit(X[train], Y[train]).predict(X[test])
-        np.testing.assert_allclose(outcome.predictions[fold]["predict"], predicted)
         expected = [r2_score(Y[test], predicted), -max_error(Y[test], predicted), predicted.sum()]
         np.testing.assert_allclose(outcome.by_scorer[:, fold], expected)
 

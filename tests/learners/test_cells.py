@@ -66,6 +66,12 @@ def test_tune_takes_cells_for_a_rough_target_and_landmarks_for_a_smooth_one(is_r
 
     monkeypatch.setattr("kernelopt.tuning.effort.BLEND", Family("LSSVR", "LSSVC", 500, 100, 30, 500))
     monkeypatch.setattr("kernelopt.tuning.effort._LANDMARKS_FROM", 1000)
-    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "y": Y if is_rough else X.sum(axis=1) + 5 * (Y - CLEAN)})
+    inputs = X if is_rough else np.random.default_rng(1).uniform(-3, 3, (2500, 10))
+    frame = pd.DataFrame(inputs).add_prefix("x").assign(y=Y if is_rough else inputs.sum(axis=1) + 5 * (Y - CLEAN))
     summary = tune(frame, "y", evals=50).summary()
     assert summary[key] and summary["test"]["r2"] > 0.9
+
+
+def test_crowded_rows_are_all_in_some_cell():
+    X = np.random.default_rng(0).lognormal(0, 2, (3000, 5))
+    assert len(LSSVR(cell_size=150).fit(X, X[:, 0]).support_) == 3000

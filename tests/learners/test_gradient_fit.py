@@ -56,3 +56,10 @@ def test_the_weights_of_a_sum_go_to_the_part_that_matters():
     sample = Sample.of(LSSVR().prepare(X, np.sin(2 * X[:, 1]) + rng.normal(0, 0.1, 200)))
     fit = fit_kernel(sample, Linear(columns=range(2, 40)) + RBF(columns=[1]), None, 25)
     assert fit.kernel.named_weights["rbf"] > 0.9 and fit.n_steps <= 25
+
+
+def test_a_warped_kernel_takes_a_weight_as_repeating_the_row():
+    X = np.random.default_rng(0).lognormal(size=(80, 2))
+    y, counts, learner = np.log(X).sum(axis=1), np.where(X[:, 0] > 1.5, 5, 1), LSSVR(Warped(RBF(), ranks=0.5))
+    weighted = learner.fit(X, y, counts).predict(X)
+    np.testing.assert_allclose(weighted, learner.fit(X.repeat(counts, 0), y.repeat(counts)).predict(X), atol=1e-8)

@@ -43,3 +43,13 @@ def test_a_search_never_expands_the_words(learner):
     accuracy, peak = search.score(X[300:], y[300:]), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert accuracy > 0.8 and peak < 100e6
+
+
+@pytest.mark.parametrize("scale", [False, True])
+def test_a_timestamp_beside_sparse_columns_gives_what_dense_rows_give(scale):
+    seconds = np.random.default_rng(0).uniform(0, 300, 120)
+    X = np.c_[1.7e9 + seconds, np.random.default_rng(1).random((120, 1500)) < 0.02]
+    learner, y = LSSVR(RBF(1e-4), C=100, scale=scale), np.sin(seconds / 50)
+    np.testing.assert_allclose(
+        learner.fit(sparse.csr_array(X), y).predict(sparse.csr_array(X)), learner.fit(X, y).predict(X), atol=1e-6
+    )

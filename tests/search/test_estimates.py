@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.datasets import make_friedman1
+from sklearn.datasets import load_wine, make_friedman1
 from sklearn.model_selection import KFold, cross_val_score
 
 from kernelopt import LSSVR, SVC, SVR, KernelSearchCV
@@ -67,3 +67,20 @@ def test_both_repeat_on_any_threads_and_resume_exactly(n_rows, options, tmp_path
         run(n_jobs=2, journal=tmp_path / "search.db")
     np.testing.assert_equal(run(n_jobs=2, journal=tmp_path / "search.db"), expected)
     assert len(written) == len(expected["params"]) + 1
+
+
+@pytest.mark.parametrize("trend", [0, 0.3])
+def test_detail_that_few_rows_cannot_show_is_still_found(trend):
+    X = np.random.default_rng(0).uniform(-3, 3, (2000, 2))
+    y = trend * X[:, 0] + np.sin(12 * X[:, 0]) * np.cos(12 * X[:, 1])
+    search = KernelSearchCV(LSSVR(), scoring="neg_mean_squared_error", random_state=0, refit=False).fit(X, y)
+    assert -search.best_score_ < 0.1  # the waves have a variance of 0.25
+
+
+def test_a_perfect_first_fold_does_not_end_a_race():
+    X, y = load_wine(return_X_y=True)
+    raced, plain = (
+        KernelSearchCV(SVC(), optimizer="random", max_evals=60, race=race, random_state=4).fit(X, y)
+        for race in (True, False)
+    )
+    assert raced.best_score_ > plain.best_score_ - 0.012
