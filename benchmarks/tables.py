@@ -52,7 +52,8 @@ def predictions(train: pd.DataFrame, test: pd.DataFrame, target: str) -> tuple[p
         started = time.process_time()
         run_command("tune", Path(name, "train.csv"), "--target", target, "--out", name)
         seconds = time.process_time() - started
-        return pd.read_csv(io.StringIO(run_command("predict", name, Path(name, "test.csv")))), seconds
+        run_command("predict", name, Path(name, "test.csv"), "--out", Path(name, "predicted.csv"))
+        return pd.read_csv(Path(name, "predicted.csv")), seconds
 
 
 def catboost_predictions(train: pd.DataFrame, test: pd.DataFrame, target: str, task: str) -> tuple[pd.DataFrame, float]:

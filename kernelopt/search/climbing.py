@@ -53,7 +53,8 @@ def climb(space: Space, scopes: list[Scope], evaluate: Evaluate, rng: Generator)
     if space.hints.cheap:  # detail that only all rows resolve may lie far from the ridge
         centre = centre.copy()
         centre[_widths(space, centre)], centre[list(space.hints.cheap)] = _FINE, 0.5
-        trials += evaluate(centre[None], WHOLE)
+        if evaluate(centre[None], Scope(folds=(0,)))[0].score > trials[0].outcome.scores[0]:
+            trials += evaluate(centre[None], WHOLE)
     start = trials[0]
     while _gains(best := min(trials, key=lambda trial: trial.merit), start, _TOLERANCE):
         start, trials = best, evaluate(_around(space, best.point, True), WHOLE)
@@ -66,13 +67,13 @@ def _gains(trial: Trial, other: Trial, tolerance: float) -> bool:
 
 
 def _shows_the_way(space: Space, trials: list[Trial], scope: Scope, evaluate: Evaluate) -> bool:
-    """Whether most candidates worked, and the best is clearly ahead of the flattest model."""
+    """Whether most candidates worked, and the best is clearly ahead of a model that can learn nothing."""
     if 2 * sum(bool(trial.outcome.error) for trial in trials) > len(trials):
         return False
     best = min(trials, key=lambda trial: trial.merit)
-    flattest = best.point.copy()
-    flattest[[*_widths(space, flattest), *space.hints.cheap]] = 0
-    gains = best.outcome.scores - evaluate(flattest[None], scope)[0].outcome.scores
+    blind = best.point.copy()
+    blind[_widths(space, blind)], blind[list(space.hints.cheap)] = 1, 0  # the narrowest kernel and the least C
+    gains = best.outcome.scores - evaluate(blind[None], scope)[0].outcome.scores
     return not gains.mean() <= 2 * gains.std()  # NaN if that one failed
 
 

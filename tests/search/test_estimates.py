@@ -24,7 +24,8 @@ def test_a_default_search_gives_all_rows_to_few_and_their_scores_are_real(learne
     search, full = (KernelSearchCV(learner, cv=FOLDS, random_state=0, max_evals=n).fit(X, y) for n in (None, 25))
     results, is_real = search.cv_results_, ~search.cv_results_["is_estimate"]
     assert 0 < is_real.sum() <= 9 < len(is_real) and is_real[search.best_index_] and not any(results["error"])
-    assert np.isnan(results["mean_test_score"][~is_real]).all() and (results["n_rows"][~is_real] < 900).all()
+    assert np.isnan(results["mean_test_score"][~is_real]).all()
+    assert ((results["n_rows"] < 900) | np.isnan(results["split1_test_score"]))[~is_real].all()
     assert results["rank_test_score"][is_real].max() == is_real.sum() and results["evaluations"][-1] == len(is_real)
     assert search.best_score_ == pytest.approx(real_scores(learner, search.best_params_, X, y).mean(), rel=1e-3)
     assert search.best_score_ > full.best_score_ - 0.02 * abs(full.best_score_)
