@@ -112,6 +112,8 @@ class Domain:
     is_whole : ndarray of shape (n_numeric,)
     plausible : ndarray of shape (6, n_numeric)
         Evenly spaced quantiles, which stand for a value that is missing.
+    by_level : ndarray of shape (n_flags, 2, 2, n_numeric)
+        For each feature that is not a number, where it is off and on: the least and greatest of each numeric feature.
     """
 
     target: str
@@ -122,6 +124,7 @@ class Domain:
     bounds: np.ndarray
     is_whole: np.ndarray
     plausible: np.ndarray
+    by_level: np.ndarray
 
     @classmethod
     def of(cls, target: str, y: np.ndarray | None, numbers: np.ndarray, some: np.ndarray) -> "Domain":
@@ -135,7 +138,30 @@ class Domain:
         numbers = np.where(np.isnan(numbers), np.nanmedian(numbers, axis=0), numbers)
         plausible = np.quantile(numbers, (np.arange(N_PLAUSIBLE) + 0.5) / N_PLAUSIBLE, axis=0)
         of_target = () if y is None else tuple(_bounds(y[:, None]).ravel().tolist())
-        return cls(target, of_target, Shape.of(some, n_numeric), usual, limits, _bounds(numbers), is_whole, plausible)
+        shape, by_level = Shape.of(some, n_numeric), _ranges_by_level(some[:, :n_numeric], some[:, n_numeric:] > 0)
+        return cls(target, of_target, shape, usual, limits, _bounds(numbers), is_whole, plausible, by_level)
+
+    def beyond_usual(self, rows: np.ndarray) -> np.ndarray:
+        """Above 1 for rows that are odder than most, or whose numbers were never seen with their categories."""
+        beyond, n_numeric = (self.shape.oddness(rows) / self.usual).max(axis=1), len(self.is_whole)
+        numbers = rows[:, :n_numeric]
+        for ranges, is_on in zip(self.by_level, rows[:, n_numeric:].T > 0, strict=True):
+            low, high = ranges[is_on.astype(int)].swapaxes(0, 1)
+            excess = np.maximum(low - numbers, numbers - high).max(axis=1, initial=0)
+            beyond = np.where(excess > 0, np.maximum(beyond, 1) + excess, beyond)
+        return beyond
+
+
+def _ranges_by_level(numbers: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    """Few rows show little of a range, so theirs gets a wide margin."""
+    ranges, spans = np.empty((flags.shape[1], 2, 2, numbers.shape[1])), np.ptp(numbers, axis=0)
+    for flag, state in np.ndindex(ranges.shape[:2]):
+        own = numbers[flags[:, flag] == state]
+        margins = spans * (_LEAST_MARGIN / 2 + 1 / (1 + len(own)))
+        ranges[flag, state] = (
+            (own.min(axis=0) - margins, own.max(axis=0) + margins) if len(own) else [[-np.inf], [np.inf]]
+        )
+    return ranges
 
 
 def _safety(n_rows: int) -> float:

@@ -76,7 +76,7 @@ def suggest(
     def rate(settings: pd.DataFrame) -> np.ndarray:
         """How far each is beyond the training rows, and its merit."""
         features = encoder.transform(settings)
-        beyond = (domain.shape.oddness(features.to_numpy()) / domain.usual).max(axis=1) * (not extrapolate)
+        beyond = domain.beyond_usual(features.to_numpy()) * (not extrapolate)
         tried.append(settings)
         ratings.append(np.c_[np.maximum(beyond, 1), merit(features)])
         return ratings[-1]

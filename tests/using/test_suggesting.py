@@ -96,3 +96,11 @@ def test_a_class_is_made_likely():
     assert np.hypot(found["a"][0] - 3, found["b"][0] - 6) < 2 and found["probability_good"][0] > 0.9
     with pytest.raises(ValueError, match="'bad', 'good'"):
         suggest(model, maximize=True)
+
+
+def test_a_category_keeps_to_its_own_range_on_few_rows():
+    rng = np.random.default_rng(0)
+    kinds = np.array(["van", *"abcdefgh"])[np.arange(72) % 9]
+    weight = np.where(kinds == "van", rng.uniform(38, 41, 72), rng.uniform(17, 41, 72))
+    frame = pd.DataFrame({"kind": kinds, "weight": weight, "mpg": 60 - weight + rng.normal(size=72)})
+    assert suggest(tune(frame, "mpg", evals=24).model, maximize=True, fix={"kind": "van"})["weight"].min() > 33
