@@ -12,7 +12,7 @@ import joblib
 
 from kernelopt.runtime.cores import count_jobs
 from kernelopt.runtime.interrupts import Gate, current_gate
-from kernelopt.runtime.memory import memory_budget, reusing_buffers
+from kernelopt.runtime.memory import fits_in_memory, memory_budget, reusing_buffers
 from kernelopt.runtime.progress import progress_bar
 from kernelopt.runtime.threads import available_threads, one_blas_thread
 
@@ -70,7 +70,8 @@ def as_finished(
     crew = _crew.get() or Crew()
     n_jobs, client = configured(crew.n_jobs, crew.client)
     n_threads = count_jobs(n_jobs) if n_jobs else available_threads() if worthwhile else 1
-    n_threads, gate = int(min(n_threads, memory_budget() // bytes_each)), Gate()
+    if not fits_in_memory(n_threads * bytes_each):
+        n_threads = int(memory_budget() // bytes_each)
     with ExitStack() as stack:
         show = stack.enter_context(progress_bar(title, patience=1.0)) if crew.verbose else None
         results: Iterator[tuple[int, Result]] = enumerate(map(partial(_alone, function, buffers={}), items))
@@ -79,6 +80,7 @@ def as_finished(
                 from dask.distributed import Client
 
                 client = stack.enter_context(Client(client, set_as_default=False))
+            gate = Gate()
             threads = partial(ThreadPoolExecutor, n_threads, initializer=current_gate.set, initargs=(gate,))
             executor: Executor = client.get_executor(pure=False) if client else threads()
             futures = {executor.submit(partial(_alone, function, item)): at for at, item in enumerate(items)}
