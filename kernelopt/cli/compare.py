@@ -12,7 +12,8 @@ from kernelopt.comparison import Comparison, ComparisonOverDatasets, compare
 from kernelopt.comparison.entries import list_entries
 from kernelopt.preparation.splits import FOLDS, has_rare_class
 from kernelopt.report.page import figure_bytes
-from kernelopt.tuning.folder import OutputFolder, refuse_replacing_inputs
+from kernelopt.tables.writing import refuse_replacing_inputs
+from kernelopt.tuning.folder import OutputFolder
 from kernelopt.tuning.settings import Settings, stem_of
 from kernelopt.tuning.study import Study, prepare_study
 

@@ -14,8 +14,7 @@ from kernelopt.preparation.several import by_target
 from kernelopt.storage import load
 from kernelopt.tables import Table, read_table
 from kernelopt.tables.text import fold
-from kernelopt.tables.writing import csv_text, replacing, workbook_bytes
-from kernelopt.tuning.folder import refuse_replacing_inputs
+from kernelopt.tables.writing import csv_text, refuse_replacing_inputs, replacing, workbook_bytes
 from kernelopt.tuning.settings import Settings
 from kernelopt.using.predicting import Predicted, encoder_of, input_names, unwrapped
 
@@ -48,6 +47,8 @@ def open_model(settings: Settings) -> Any:
     path = (
         path if path.exists() or not path.with_name("forecaster.kopt").exists() else path.with_name("forecaster.kopt")
     )
+    if not path.exists():
+        raise ValueError(f"There is no model at {path}. Give the folder that `kernelopt tune` wrote, or a .kopt file.")
     if out:
         refuse_replacing_inputs([out], settings.data, path)
         if out.is_dir() or out.suffix.lower() in (".xls", ".ods", ".parquet"):

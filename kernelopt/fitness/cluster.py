@@ -10,8 +10,9 @@ import cloudpickle
 import sklearn
 from dask.distributed import Client, as_completed
 
+from kernelopt.fitness.collector import Collector
 from kernelopt.fitness.routes import Route, run_task
-from kernelopt.fitness.tasks import Collector, FoldResult, Outcome, Task
+from kernelopt.fitness.tasks import FoldResult, Outcome, Task
 from kernelopt.runtime.interrupts import Cancelled, Gate, current_gate
 from kernelopt.runtime.memory import reusing_buffers
 from kernelopt.runtime.threads import one_blas_thread
@@ -49,17 +50,28 @@ class Cluster:
             self._route = self._client.submit(cloudpickle.loads, cloudpickle.dumps(route), key=self._name)
 
     def outcomes(self, tasks: list[Task], collector: Collector) -> Iterator[tuple[int, Outcome] | None]:
-        self._futures = [
-            self._client.submit(_run, self._name, self._route, task, sklearn.get_config(), pure=False, priority=-order)
-            for order, task in enumerate(tasks)
-        ]
-        completed = as_completed(self._futures, with_results=True, loop=self._client.loop)
+        """A race submits only the tasks that are due, since Dask cannot stop one that has begun."""
+        completed, self._futures = as_completed(with_results=True, loop=self._client.loop), []
+        waiting = self._submit_due(tasks, collector, completed)
         while not completed.is_empty():
             if not completed.has_ready():
                 time.sleep(_POLL)
-            for _, results in completed.next_batch(block=False):
-                yield from filter(None, map(collector.add, results))
+            if batch := completed.next_batch(block=False):
+                yield from filter(None, (collector.add(result) for _, results in batch for result in results))
+                waiting = self._submit_due(waiting, collector, completed)
             yield None
+
+    def _submit_due(self, tasks: list[Task], collector: Collector, completed: as_completed) -> list[Task]:
+        """Returns those that may become due."""
+        waiting, config = [], sklearn.get_config()
+        for task in map(collector.trimmed, tasks):
+            if collector.is_due(task):
+                options = {"pure": False, "priority": -len(self._futures)}
+                self._futures.append(self._client.submit(_run, self._name, self._route, task, config, **options))
+                completed.add(self._futures[-1])
+            elif task.numbers:
+                waiting.append(task)
+        return waiting
 
     def close(self) -> None:
         self._client.cancel([*self._futures, self._route])

@@ -2,21 +2,17 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
 from numbers import Real
 from typing import Any, Protocol
 
-import numpy as np
-
+from kernelopt.fitness.collector import Collector
 from kernelopt.fitness.routes import Route
-from kernelopt.fitness.tasks import WHOLE, Collector, Outcome, Params, Scope, Task, identity
-
-_STAGES = (0, 0.2, 0.4, 0.6, 1)  # the shares of the folds after which a race is judged
+from kernelopt.fitness.tasks import Chain, Outcome, Params, Task, identity
 
 
 class Workers(Protocol):
     def outcomes(self, tasks: list[Task], collector: Collector) -> Iterator[tuple[int, Outcome] | None]:
-        """Outcomes as they finish, and None several times a second in between."""
+        """Outcomes as they finish, and None several times a second in between. Unwanted tasks are dropped."""
 
     def close(self) -> None:
         """Abandon whatever is still running."""
@@ -38,23 +34,13 @@ class CrossValidation:
             chains.setdefault(identity({**params, path: None}) if is_on_path else position, []).append(position)
         return [sorted(chain, key=lambda position: candidates[position].get(path, 0)) for chain in chains.values()]
 
-    def evaluate(self, chains: list[dict[int, Params]], scope: Scope = WHOLE) -> Iterator[tuple[int, Outcome] | None]:
-        if scope.rivals is not None:
-            return self._race(chains, scope.rivals)
-        route, folds = self._route, self._route.folds_of(scope)
-        tasks = [Task(tuple(chain), tuple(chain.values()), fold, scope) for chain in chains for fold in folds]
-        return self._workers.outcomes(tasks, Collector((len(route.scorings), len(route.splits)), scope))
-
-    def _race(self, chains: list[dict[int, Params]], rivals: np.ndarray) -> Iterator[tuple[int, Outcome] | None]:
-        n_folds, so_far = rivals.shape[1], dict[int, Outcome]()
-        for start, stop in pairwise(sorted({math.ceil(share * n_folds) for share in _STAGES})):
-            bar, going_on = rivals[:, :stop].mean(axis=1).min(), set()
-            for finished in self.evaluate(chains, Scope(tuple(range(start, stop)))):
-                if finished:
-                    number, outcome = finished
-                    outcome = so_far[number] = so_far[number].joined(outcome) if start else outcome
-                    if stop < n_folds and outcome.scores[:stop].mean() >= bar - 1e-12 * abs(bar):
-                        going_on.add(number)
-                        continue
-                yield finished and (number, outcome)
-            chains = [rest for chain in chains if (rest := {key: chain[key] for key in chain if key in going_on})]
+    def evaluate(self, chains: list[Chain]) -> Iterator[tuple[int, Outcome] | None]:
+        route, scopes = self._route, {number: scope for candidates, scope in chains for number in candidates}
+        tasks = [
+            Task(tuple(candidates), tuple(candidates.values()), fold, scope)
+            for candidates, scope in chains
+            for fold in route.folds_of(scope)
+        ]
+        if any(chain.scope.bars for chain in chains):  # most are stopped before the turn of their later folds
+            tasks.sort(key=lambda task: task.fold or 0)
+        return self._workers.outcomes(tasks, Collector((len(route.scorings), len(route.splits)), scopes))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -18,7 +18,7 @@ from kernelopt.fitness.pipelines import Steps, final_prefix, final_step, leading
 from kernelopt.fitness.predictions import Predictions
 from kernelopt.fitness.preprocessing import fit_preprocessing
 from kernelopt.fitness.scoring import Scoring
-from kernelopt.fitness.splits import LeaveOneOutSplits, Rows, Splits
+from kernelopt.fitness.splits import LeaveOneOutSplits, Rows, Splits, stratified_sample
 from kernelopt.fitness.tasks import WHOLE, FoldResult, FoldScores, Params, Scope, Task, cause_of, identity
 from kernelopt.fitness.weights import fit_arguments
 from kernelopt.kernels.pairs import Pairs
@@ -30,6 +30,7 @@ from kernelopt.runtime.interrupts import without_pausing
 from kernelopt.runtime.memory import Allowance, memory_budget
 
 _DISTANCE_BYTES = 320 * 2**20  # five folds of 3,000 rows; beyond that, the solve dwarfs the distances
+_LEAST_VALIDATION_ROWS = 600  # in each fold of an estimate, where there are as many
 
 
 def configured(estimator: Any, params: Params) -> Any:
@@ -66,9 +67,19 @@ class Route:
 
     def split(self, fold: Any, scope: Scope) -> tuple[Rows, Rows]:
         train, test = self.splits[fold]
-        train = train if scope.rows is None else train[np.isin(train, scope.rows)]
+        if scope.rows is not None:
+            train = train[np.isin(train, scope.rows)]
+            test = self._thinned(test, max(len(train), _LEAST_VALIDATION_ROWS))
         columns = train if self._pairwise else None
         return self.rows.take(train, columns), self.rows.take(test, columns)
+
+    def _thinned(self, test: np.ndarray, n_rows: int) -> np.ndarray:
+        """Scoring a sample's model on all of many validation rows would cost more than its fit."""
+        if len(test) < 2 * n_rows:
+            return test
+        classes = np.asarray(self.rows.y)[test] if is_classifier(self.estimator) else None
+        lots = np.random.default_rng(0).permutation(len(test))
+        return test[np.sort(stratified_sample(lots, classes, n_rows / len(test)))]
 
     def scores(self, task: Task) -> Iterator[FoldScores]:
         train, test = self.split(task.fold, task.scope)

@@ -13,6 +13,7 @@ from sklearn.utils import _safe_indexing  # public, despite its name
 
 Split = tuple[np.ndarray, np.ndarray]
 Splits = Sequence[Split]
+_FEWEST_OF_A_CLASS = 15
 
 
 def _take(values: Any, rows: np.ndarray) -> Any:
@@ -72,6 +73,14 @@ def draw_splits(cv: Any, X: Any, y: Any, groups: Any, stratify: bool, seed: int)
     if not splits or not all(len(train) and len(test) for train, test in splits):
         raise ValueError("cv gave no splits, or one without rows. A generator of splits runs out: pass a list.")
     return splits
+
+
+def stratified_sample(lots: np.ndarray, classes: np.ndarray | None, share: float) -> np.ndarray:
+    """The positions of this share of each class, and more of a rare one. The lowest `lots` are taken."""
+    codes = np.zeros(len(lots), int) if classes is None else np.unique(classes, return_inverse=True)[1].ravel()
+    order, counts = np.lexsort([lots, codes]), np.bincount(codes)
+    ranks = np.arange(len(codes)) - np.repeat(counts.cumsum() - counts, counts)
+    return order[ranks < np.maximum(share * counts, _FEWEST_OF_A_CLASS)[codes[order]]]
 
 
 def unit_folds(units: np.ndarray, classes: np.ndarray | None, n_folds: int, seed: int) -> list[Split]:

@@ -1,7 +1,7 @@
 """Units of work, and what comes of them."""
 
 import hashlib
-import threading
+import math
 import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ import numpy as np
 from kernelopt.runtime.compiling import clock
 
 Params = dict[str, Any]
+_N_STAGES = 5  # equal shares of the folds, after each of which a race is judged
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Scope:
     ----------
     folds : tuple of int, optional
     rows : ndarray of int, optional
-        Each fold trains only on those of its rows that are among these. It is still scored on all its validation rows.
+        Each fold trains only on those of its rows that are among these. Many validation rows are thinned out too.
     rivals : ndarray of shape (n_rivals, n_folds), optional
         A candidate stops once it is behind all of these on the folds so far.
     """
@@ -36,6 +37,14 @@ class Scope:
     def rows_key(self) -> str:
         return "" if self.rows is None else hashlib.sha256(np.unique(self.rows).tobytes()).hexdigest()[:16]
 
+    @cached_property
+    def bars(self) -> dict[int, float]:
+        """In a race, the mean score that a candidate needs in order to go on, by the number of folds so far."""
+        if self.rivals is None:
+            return {}
+        stops = (math.ceil(stage * self.rivals.shape[1] / _N_STAGES) for stage in range(1, _N_STAGES))
+        return {stop: self.rivals[:, :stop].mean(axis=1).min() for stop in stops}
+
     @property
     def key(self) -> str:
         """Equal for scopes that give the same scores, and empty for the whole."""
@@ -45,8 +54,15 @@ class Scope:
 WHOLE = Scope()
 
 
+class Chain(NamedTuple):
+    """Numbered candidates that differ only along a learner's path, in ascending order."""
+
+    candidates: dict[int, Params]
+    scope: Scope = WHOLE
+
+
 class Task(NamedTuple):
-    """Candidates that differ only along a learner's path, in ascending order, on one fold (None: on all at once)."""
+    """A chain on one fold (None: on all at once)."""
 
     numbers: tuple[int, ...]
     candidates: tuple[Params, ...]
@@ -84,12 +100,6 @@ class Outcome:
     finished_at: float = field(default_factory=clock)
     cpu_at: float = field(default_factory=time.process_time)
 
-    def joined(self, later: "Outcome") -> "Outcome":
-        """With the same candidate's outcome on further folds."""
-        scores = np.where(np.isnan(later.by_scorer), self.by_scorer, later.by_scorer)
-        seconds, converged = self.seconds + later.seconds, self.converged and later.converged
-        return Outcome(scores, seconds, converged, later.error, bool(np.isnan(scores).any()))
-
     @property
     def status(self) -> Literal["complete", "estimate", "failed"]:
         return "failed" if self.error else "estimate" if self.is_estimate else "complete"
@@ -119,31 +129,3 @@ def identity(value: Any) -> Hashable:
     if not isinstance(value, tuple):
         return id(value)
     return value if set(map(type, value)) == {int} else tuple(map(identity, value))  # a subset may have thousands
-
-
-class Collector:
-    """Gathers fold results, from any thread, into outcomes."""
-
-    def __init__(self, shape: tuple[int, int], scope: Scope) -> None:
-        self._shape, self._scope, self._n_wanted = shape, scope, len(scope.folds or range(shape[1]))
-        self._results: dict[int, list[FoldResult]] = {}
-        self._lock = threading.Lock()
-
-    def add(self, result: FoldResult) -> tuple[int, Outcome] | None:
-        """The candidate's number and outcome, if this was its last fold."""
-        with self._lock:
-            results = self._results.setdefault(result.number, [])
-            results.append(result)
-            if result.fold is not None and len(results) < self._n_wanted:
-                return None
-        results.sort(key=lambda part: part.fold or 0)
-        scores = np.full(self._shape, np.nan)
-        for part in results:
-            scores.T[slice(None) if part.fold is None else part.fold] = part.found.scores
-        return result.number, Outcome(
-            scores,
-            sum(part.seconds for part in results),
-            all(part.found.converged for part in results),
-            next((part.error for part in results if part.error), None),
-            self._n_wanted < self._shape[1] or self._scope.rows is not None,
-        )

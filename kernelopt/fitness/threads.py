@@ -6,18 +6,21 @@ import weakref
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import sklearn
 
+from kernelopt.fitness.collector import Collector
 from kernelopt.fitness.routes import Route, run_task
-from kernelopt.fitness.tasks import Collector, Outcome, Task
+from kernelopt.fitness.tasks import Outcome, Task
 from kernelopt.runtime.compiling import clock
-from kernelopt.runtime.interrupts import Gate, checkpoint, current_gate
+from kernelopt.runtime.interrupts import Cancelled, Gate, checkpoint, current_gate
 from kernelopt.runtime.memory import reusing_buffers
 from kernelopt.runtime.threads import limit_new_thread
 
 HEARTBEAT = 0.05  # seconds
+_LOOK_AHEAD = 200  # tasks
 _threads: "weakref.WeakSet[threading.Thread]" = weakref.WeakSet()
 
 
@@ -42,6 +45,10 @@ class _Job:
     def chain(self) -> int:
         """Equal for the folds of the same candidates."""
         return self.task.numbers[0]
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.n_done < len(self.collector.trimmed(self.task).numbers)
 
 
 class Threads:
@@ -99,6 +106,9 @@ class Threads:
             self._n_unfinished -= 1
             if self._lockstep or not self._n_unfinished:
                 self._news.set()
+            for job in (*self._running, *self._paused):
+                if job.task.scope.bars and not job.is_wanted:
+                    job.gate.cancel()
 
     def _wake(self) -> None:
         while self._n_started < self._n_threads + len(self._paused):
@@ -159,6 +169,14 @@ class Threads:
         self._running.append(job)
         job.gate.open.set()
 
+    def _take_waiting(self) -> _Job:
+        """The first task that is due or unwanted. Failing that, a race runs ahead of its judge."""
+        ahead = enumerate(islice(self._waiting, _LOOK_AHEAD))
+        place = next((k for k, (task, judge) in ahead if judge.is_due(task) or not judge.trimmed(task).numbers), 0)
+        job = _Job(*self._waiting[place])
+        del self._waiting[place]
+        return job
+
     def _next_job(self, done: _Job | None) -> _Job | None:
         with self._changed:
             for jobs in (self._running, self._paused):  # code without checkpoints finishes although paused
@@ -169,8 +187,9 @@ class Threads:
                 if caller_lags or len(self._running) >= self._n_threads or not (self._waiting or self._paused):
                     self._changed.wait()
                 elif self._waiting:
-                    self._running.append(_Job(*self._waiting.popleft()))
-                    return self._running[-1]
+                    if (job := self._take_waiting()).is_wanted:
+                        self._running.append(job)
+                        return job
                 else:
                     self._resume(min(self._paused, key=lambda job: (self._is_ahead(job), job.spent)))
             return None
@@ -187,9 +206,13 @@ class Threads:
                         job.since, job.spent, job.n_done = clock(), 0.0, job.n_done + 1
                         if finished := job.collector.add(result):
                             self._report(finished)
+                        if job.task.scope.bars and not job.is_wanted:
+                            break
                         if self._paused:
                             self._give_way(job)
                         checkpoint()
+                except Cancelled:
+                    continue
                 except BaseException as error:  # such as KeyboardInterrupt from a scorer: the caller must not wait on
                     self._report(error)
                     return

@@ -14,17 +14,19 @@ from kernelopt.runtime.memory import Allowance, blocks
 Filler = Callable[[slice, np.ndarray], object]
 """Writes a block of a matrix's rows into a C-ordered array."""
 _MOST_PARTS = 64  # of a sum whose parts have columns of their own
+# New memory can cost as much as several passes over narrow rows, and most subsets of a search for features come once.
+_USES_BEFORE_KEEPING, _NARROW, _SMALL = 3, 16, 2**21  # the last two in features and in bytes
 
 
 class Pairs:
-    """Every row of `rows` against every row of `basis`. With an `allowance`, a metric is computed only once."""
+    """Every row of `rows` against every row of `basis`. With an `allowance`, a metric in steady use is kept."""
 
     def __init__(self, rows: np.ndarray, basis: np.ndarray, allowance: Allowance | None = None) -> None:
         self.rows, self.basis = rows, basis
         self.shape = (len(rows), len(basis))
         self._allowance = allowance
         self._kept: dict[tuple, np.ndarray] = {}
-        self._last_keys: deque[tuple] = deque(maxlen=_MOST_PARTS)
+        self._last_keys: deque[tuple] = deque(maxlen=_MOST_PARTS * _USES_BEFORE_KEEPING)
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, np.ndarray]]:
@@ -55,8 +57,8 @@ class Pairs:
             if key not in self._kept:
                 fill = metric(*self._chosen(columns))
                 n_bytes = self.shape[0] * self.shape[1] * np.dtype(dtype).itemsize
-                # Most subsets of a search for features come once, and keeping them would only cost time.
-                is_worth_keeping = columns is None or key in self._last_keys
+                pays_at_once = columns is None and (self.rows.shape[1] >= _NARROW or n_bytes <= _SMALL)
+                is_worth_keeping = pays_at_once or self._last_keys.count(key) >= _USES_BEFORE_KEEPING
                 self._last_keys.append(key)
                 if self._allowance is None or not is_worth_keeping or not self._allowance.take(n_bytes):
                     return fill

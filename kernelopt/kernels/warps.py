@@ -101,9 +101,10 @@ def _knots(ordered: np.ndarray, counted: np.ndarray, levels: np.ndarray) -> tupl
 @jit
 def _locate(value: float, places: np.ndarray) -> tuple[int, float]:
     """The step that a value is in or beyond, and how far along."""
-    step = 0
-    for k in range(1, len(places) - 1):
-        step += (places[k] <= value) & (places[k] < places[-1])
+    step, last = 0, places[N_STEPS]
+    for jump in (7, 3, 2, 1):  # a bisection of the 14 steps, without branches
+        place = places[step + jump]
+        step += jump * ((place <= value) & (place < last))
     length = places[step + 1] - places[step]
     return step, (value - places[step]) / length if length > 0 else 0.0
 

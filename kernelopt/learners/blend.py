@@ -83,8 +83,12 @@ class BlendRegressor(RegressorMixin, Blend):
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """`(lower, upper)`, between which a new observation falls with probability `level`."""
-        lower, upper = self._average(lambda member: member.predict_interval(X, level))
+        _, lower, upper = self.predict_with_interval(X, level)
         return lower, upper
+
+    def predict_with_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, ...]:
+        """`(prediction, lower, upper)`, for the price of the interval alone."""
+        return tuple(self._average(lambda member: member.predict_with_interval(X, level)))
 
 
 class BlendClassifier(ClassifierMixin, Blend):

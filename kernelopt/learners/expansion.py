@@ -7,6 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from kernelopt.runtime.compiling import jit
+
 
 @dataclass(frozen=True, eq=False)
 class Expansion:
@@ -23,10 +25,8 @@ class Expansion:
     def without_intercepts(self, values: np.ndarray) -> np.ndarray:
         if self.class_ends is None:
             return values @ self.coefficients
-        ends = self.class_ends
-        by_class = np.stack([values[:, a:b] @ self.coefficients[a:b] for a, b in pairwise(ends)], axis=1)
-        first, second = class_pairs(len(ends) - 1)
-        return by_class[:, first, second - 1] + by_class[:, second, first]
+        by_class = np.array([values[:, a:b] @ self.coefficients[a:b] for a, b in pairwise(self.class_ends)])
+        return _by_pairs(by_class, np.empty((values.shape[0], math.comb(len(by_class), 2))))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return self.without_intercepts(values) + self.intercepts
@@ -38,6 +38,36 @@ class Expansion:
         """The expansion over the basis rows at the ascending positions `kept`."""
         ends = None if self.class_ends is None else np.searchsorted(kept, self.class_ends)
         return Expansion(self.coefficients[kept], self.intercepts, ends)
+
+
+@jit
+def _by_pairs(by_class: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Add what the two classes of each pair contribute. `by_class` has shape (n_classes, n_rows, n_classes − 1)."""
+    for row in range(len(out)):
+        pair = 0
+        for first in range(len(by_class)):
+            for second in range(first + 1, len(by_class)):
+                out[row, pair] = by_class[first, row, second - 1] + by_class[second, row, first]
+                pair += 1
+    return out
+
+
+@jit
+def votes(margins: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Add to `out` the pairs that each class wins, with ties broken by its margins."""
+    confidence = np.empty(out.shape[1])
+    for row in range(len(out)):
+        pair, won = 0, out[row]
+        for each in range(len(won)):
+            confidence[each] = 0
+        for first in range(len(won)):
+            for second in range(first + 1, len(won)):
+                margin = margins[row, pair]
+                won[first], won[second] = won[first] + (margin <= 0), won[second] + (margin > 0)
+                confidence[first], confidence[second] = confidence[first] - margin, confidence[second] + margin
+                pair += 1
+            won[first] += confidence[first] / (3 * (abs(confidence[first]) + 1))
+    return out
 
 
 @cache

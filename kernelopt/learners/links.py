@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import expit, log_expit, log_softmax
 
-from kernelopt.learners.expansion import class_pairs
+from kernelopt.learners.expansion import class_pairs, votes
 from kernelopt.learners.target_transform import TargetTransform
 from kernelopt.learners.training import Scaling
 from kernelopt.solvers.probabilities import couple
@@ -77,12 +77,7 @@ class Classes:
             return (outputs if self.calibration is None else self._log_odds(outputs))[:, 0]
         if self.calibration is not None:
             return np.log(self.probabilities(outputs))
-        if not self.by_pairs:
-            return outputs
-        # Each class gets its votes, with ties broken by its margins.
-        first, second = (np.eye(len(self.labels))[side] for side in class_pairs(len(self.labels)))
-        confidence = outputs @ (second - first)
-        return (outputs > 0) @ (second - first) + first.sum(axis=0) + confidence / (3 * (abs(confidence) + 1))
+        return votes(outputs, np.zeros((len(outputs), len(self.labels)))) if self.by_pairs else outputs
 
     def probabilities(self, outputs: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
         return couple(self._log_odds(outputs), len(self.labels))

@@ -98,7 +98,8 @@ class Model:
         link, (outputs, std) = cast(Quantities, self.link), self._outputs_and_std(query)
         return link.predict(outputs), link.spread(outputs, std)
 
-    def interval(self, query: Query, level: float) -> tuple[np.ndarray, np.ndarray]:
+    def interval(self, query: Query, level: float) -> tuple[np.ndarray, ...]:
+        """The predictions, and the lower and upper ends of their intervals."""
         check_number("level", level, above=0)
         if level >= 1:
             raise ValueError(f"level must be below 1, such as 0.9 for a 90% interval, not {level!r}.")
@@ -109,7 +110,7 @@ class Model:
             link.predict(outputs),
             link.quantile(outputs + above * std),
         )
-        return np.minimum(lower, middle), np.maximum(upper, middle)  # a skewed target's mean may lie far out
+        return middle, np.minimum(lower, middle), np.maximum(upper, middle)  # a skewed target's mean may lie far out
 
     @cached_property
     def error_bars(self) -> ErrorBars:

@@ -78,5 +78,9 @@ class RegressorWithIntervals(Regressor):
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """`(lower, upper)`, between which a new observation falls with probability `level`."""
-        lower, upper = self._model.interval(self._ask(X), level)
+        _, lower, upper = self.predict_with_interval(X, level)
         return lower, upper
+
+    def predict_with_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, ...]:
+        """`(prediction, lower, upper)`, for the price of the interval alone."""
+        return self._model.interval(self._ask(X), level)

@@ -162,7 +162,7 @@ class SVR(_SVM, Regressor):
         paths = [self._solve_target(training, gram, target, values) for target in training.targets]
         for solved in zip(*paths, strict=True):
             coefficients, intercepts, converged = zip(*solved, strict=True)
-            yield Solution(Expansion(np.hstack(coefficients), np.hstack(intercepts)), all(converged))
+            yield Solution(Expansion(np.concatenate(coefficients, 1), np.concatenate(intercepts)), all(converged))
 
     def _solve_target(
         self, training: TrainingSet, gram: SVMGram, target: np.ndarray, Cs: list[float]

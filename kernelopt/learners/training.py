@@ -192,7 +192,9 @@ class Query:
 
 
 def validated(learner: Any, X: Any, *y: Any, reset: bool = True, **options: Any) -> Any:
-    """scikit-learn's `validate_data`, spared its walk over the types of a table's columns where all are floats."""
+    """scikit-learn's `validate_data`, spared the checks that plain numbers need not pass: they outlast a small fit."""
+    if _is_plain(X, 2) and X.dtype == float and all(_is_plain(each, 1) and len(each) == len(X) for each in y):
+        return validate_data(learner, X, *y, reset=reset, skip_check_array=True)
     options |= {"dtype": np.float64, "accept_sparse": "csr"}
     if not is_table_of_floats(X):
         return validate_data(learner, X, *y, reset=reset, **options)
@@ -201,6 +203,11 @@ def validated(learner: Any, X: Any, *y: Any, reset: bool = True, **options: Any)
     if y:
         return check_X_y(values, *y, estimator=learner, **options)
     return check_array(values, estimator=learner, input_name="X", **options)
+
+
+def _is_plain(values: Any, n_dims: int) -> bool:
+    is_numeric = type(values) is np.ndarray and values.ndim == n_dims and values.dtype.kind in "biuf"
+    return is_numeric and values.size > 0 and bool(np.isfinite(values).all())
 
 
 def is_table_of_floats(X: Any) -> bool:

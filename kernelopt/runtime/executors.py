@@ -22,7 +22,7 @@ Buffers = dict[str, Any]
 
 
 class Crew(NamedTuple):
-    """Who does the work, and whether a bar shows its progress."""
+    """Who does the work, and whether a bar shows its progress. A `client` of False keeps it in this process."""
 
     n_jobs: int | None = None
     client: Any = None
@@ -69,13 +69,14 @@ def as_finished(
     """The position of each item with its result, which does not depend on where it ran."""
     crew = _crew.get() or Crew()
     n_jobs, client = configured(crew.n_jobs, crew.client)
+    client = None if crew.client is False else client
     n_threads = count_jobs(n_jobs) if n_jobs else available_threads() if worthwhile else 1
     if not fits_in_memory(n_threads * bytes_each):
         n_threads = int(memory_budget() // bytes_each)
     with ExitStack() as stack:
         show = stack.enter_context(progress_bar(title, patience=1.0)) if crew.verbose else None
         results: Iterator[tuple[int, Result]] = enumerate(map(partial(_alone, function, buffers={}), items))
-        if crew.client is not False and len(items) > 1 and (client or n_threads > 1):
+        if len(items) > 1 and (client or n_threads > 1):
             if isinstance(client, str):
                 from dask.distributed import Client
 
@@ -94,7 +95,9 @@ def as_finished(
                 show(n_done + 1, len(items))
 
 
-def spread(function: Callable[[Item], Result], items: Sequence[Item], title: str) -> list[Result]:
+def spread(
+    function: Callable[[Item], Result], items: Sequence[Item], title: str, bytes_each: float = 1
+) -> list[Result]:
     """The results in the order of the items."""
-    results = dict(as_finished(function, items, title))
+    results = dict(as_finished(function, items, title, bytes_each=bytes_each))
     return [results[position] for position in range(len(items))]

@@ -21,12 +21,15 @@ from kernelopt.search.members import MEMBERS, Rehearsal, Tried
 _EVALS_PER_MEMBER = 12  # at least, where the budget is short
 _EVENNESS = 4  # in units of log likelihood: how strongly the weights are drawn towards being equal
 _LEAST_WEIGHT = 0.05  # below which a member is not worth its fit
-_THREADS_FROM = 300  # rows
+_THREADS_FROM_ROWS, _THREADS_FROM_VALUES = 300, 20_000  # below both, a step is mostly Python, which holds the GIL
 
 
 @dataclass
 class BlendSearch:
-    """After `run`, `tried` has each member that finished. The options are those of `KernelSearchCV`."""
+    """After `run`, `tried` has each member that finished, and `failed` each that raised.
+
+    The options are those of `KernelSearchCV`.
+    """
 
     rehearsal: Rehearsal
     transforms: bool
@@ -34,6 +37,7 @@ class BlendSearch:
     max_time: float | None = None
     journal: str | os.PathLike[str] | None = None
     tried: dict[str, Tried] = field(default_factory=dict, init=False)
+    failed: dict[str, Exception] = field(default_factory=dict, init=False)
     stop_reason: str = field(default="interrupt", init=False)
 
     def run(self) -> None:
@@ -48,18 +52,26 @@ class BlendSearch:
                 journal.enter(data | plan | {"cv": rehearsal.splits, "estimator": rehearsal.learner})
             stored = {name: journal.recall(name) if journal else None for name in names}
 
-            def attempt(name: str) -> Tried | None:
+            def attempt(name: str) -> Tried | Exception | None:
                 is_due = name == names[0] or stored[name] or time.time() < deadline
-                return rehearsal.run(MEMBERS[name], stored[name], n_steps, deadline) if is_due else None
+                try:
+                    return rehearsal.run(MEMBERS[name], stored[name], n_steps, deadline) if is_due else None
+                except Exception as error:
+                    return error
 
             n_rows = len(rehearsal.y)
             n_bytes = rehearsal.learner.memory_needed(rehearsal.learner.rows_at_once(n_rows))
-            for position, tried in as_finished(attempt, names, "Fitting members", n_rows >= _THREADS_FROM, n_bytes):
-                if tried:
-                    name = names[position]
+            is_large = n_rows >= _THREADS_FROM_ROWS or rehearsal.X.size >= _THREADS_FROM_VALUES
+            for position, tried in as_finished(attempt, names, "Fitting members", is_large, n_bytes):
+                name = names[position]
+                if isinstance(tried, Exception):
+                    self.failed[name] = tried
+                elif tried:
                     if journal and not stored[name] and time.time() < deadline:  # or its steps were cut short
                         journal.keep(name, tried.fitted)
                     self.tried = {key: each for key in names if (each := tried if key == name else self.tried.get(key))}
+        if not self.tried:
+            raise self.failed[names[0]]
         self.stop_reason = "budget" if time.time() < deadline else "max_time"
 
     def _plan(self) -> tuple[list[str], int]:

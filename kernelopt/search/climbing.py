@@ -1,10 +1,11 @@
 """The default search on many rows: find the way on few of them, and follow the best candidate as they grow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.random import Generator
 
+from kernelopt.fitness.splits import stratified_sample
 from kernelopt.fitness.tasks import WHOLE, Scope
 from kernelopt.optimizers.auto import ladder, scatter
 from kernelopt.optimizers.cube import n_active_coordinates
@@ -12,10 +13,10 @@ from kernelopt.optimizers.guide import Guide
 from kernelopt.search.trials import Trial
 from kernelopt.space import Axis, Space
 
-Evaluate = Callable[[np.ndarray, Scope], list[Trial]]
+Evaluate = Callable[[Mapping[Scope, np.ndarray]], list[Trial]]
 
 CLIMB_FROM = 2_000  # rows
-_GROWTH, _FEWEST_ROWS, _FEWEST_OF_A_CLASS = 2.5, 450, 15
+_GROWTH, _FEWEST_ROWS = 2.5, 450
 _BATCH = 4  # kernels at a time, which with five folds keep twenty workers busy
 _STEP, _PATH_STEP = 0.07, 0.1  # in the unit cube: about a factor of 2 in a width, and of 3 in C
 _STEPS = [(0, 0), (0, -1), (0, 1), (1, 0), (1, -1), (2, -1), (2, -2), (-1, 0), (-1, 1), (-2, 2)]  # narrower, more C
@@ -26,11 +27,9 @@ _TOLERANCE, _LAST_TOLERANCE = 0.06, 0.02  # of the best loss
 
 def rungs(n_rows: int, classes: np.ndarray | None, rng: Generator) -> list[Scope]:
     """Ever larger samples, each of which holds the one before and some of every class."""
-    codes = np.zeros(n_rows, int) if classes is None else np.unique(classes, return_inverse=True)[1].ravel()
-    order, counts = np.lexsort([rng.permutation(n_rows), codes]), np.bincount(codes)
-    ranks = np.arange(n_rows) - np.repeat(counts.cumsum() - counts, counts)
+    lots = rng.permutation(n_rows)
     shares = _GROWTH ** -np.arange(int(np.log(n_rows / _FEWEST_ROWS) / np.log(_GROWTH)), 0.0, -1)
-    return [Scope(rows=order[ranks < np.maximum(share * counts, _FEWEST_OF_A_CLASS)[codes[order]]]) for share in shares]
+    return [Scope(rows=stratified_sample(lots, classes, share)) for share in shares]
 
 
 def climb(space: Space, scopes: list[Scope], evaluate: Evaluate, rng: Generator) -> bool:
@@ -42,23 +41,33 @@ def climb(space: Space, scopes: list[Scope], evaluate: Evaluate, rng: Generator)
     points = np.vstack([*space.hints.starts, scatter(space, _BATCH, rng)])
     for _ in range(1 + n_active_coordinates(space)):
         points = np.vstack([ladder(space, point) for point in points])
-        trials += (found := evaluate(points, scopes[0]))
+        trials += (found := evaluate({scopes[0]: points}))
         guide.record(points, np.array([trial.score for trial in found]))
         points = guide.propose(_BATCH)
     if not _shows_the_way(space, trials, scopes[0], evaluate):
         return False
-    for scope in [*scopes[1:], WHOLE]:
-        centre, *other_kernels = _leaders(space, trials, _LAST_TOLERANCE if scope is WHOLE else _TOLERANCE)
-        trials = evaluate(np.vstack([_around(space, centre, scope is WHOLE), *other_kernels[:1]]), scope)
-    if space.hints.cheap:  # detail that only all rows resolve may lie far from the ridge
-        centre = centre.copy()
-        centre[_widths(space, centre)], centre[list(space.hints.cheap)] = _FINE, 0.5
-        if evaluate(centre[None], Scope(folds=(0,)))[0].score > trials[0].outcome.scores[0]:
-            trials += evaluate(centre[None], WHOLE)
+    for scope in scopes[1:]:
+        trials = evaluate({scope: _next_points(space, trials, False)})
+    trials = _on_all_rows(space, _next_points(space, trials, True), evaluate)
     start = trials[0]
     while _gains(best := min(trials, key=lambda trial: trial.merit), start, _TOLERANCE):
-        start, trials = best, evaluate(_around(space, best.point, True), WHOLE)
+        start, trials = best, evaluate({WHOLE: _around(space, best.point, True)})
     return not best.outcome.error
+
+
+def _next_points(space: Space, trials: list[Trial], is_last: bool) -> np.ndarray:
+    centre, *other_kernels = _leaders(space, trials, _LAST_TOLERANCE if is_last else _TOLERANCE)
+    return np.vstack([_around(space, centre, is_last), *other_kernels[:1]])
+
+
+def _on_all_rows(space: Space, points: np.ndarray, evaluate: Evaluate) -> list[Trial]:
+    """Detail that only all rows resolve may lie far from the ridge, so one fold also tries a narrow kernel."""
+    if not space.hints.cheap:
+        return evaluate({WHOLE: points})
+    fine = points[:1].copy()
+    fine[0, _widths(space, fine[0])], fine[0, list(space.hints.cheap)] = _FINE, 0.5
+    *trials, probe = evaluate({WHOLE: points, Scope(folds=(0,)): fine})
+    return trials + evaluate({WHOLE: fine}) if probe.score > trials[0].outcome.scores[0] else trials
 
 
 def _gains(trial: Trial, other: Trial, tolerance: float) -> bool:
@@ -73,7 +82,7 @@ def _shows_the_way(space: Space, trials: list[Trial], scope: Scope, evaluate: Ev
     best = min(trials, key=lambda trial: trial.merit)
     blind = best.point.copy()
     blind[_widths(space, blind)], blind[list(space.hints.cheap)] = 1, 0  # the narrowest kernel and the least C
-    gains = best.outcome.scores - evaluate(blind[None], scope)[0].outcome.scores
+    gains = best.outcome.scores - evaluate({scope: blind[None]})[0].outcome.scores
     return not gains.mean() <= 2 * gains.std()  # NaN if that one failed
 
 

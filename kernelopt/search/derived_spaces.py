@@ -96,13 +96,13 @@ def plain_branch(learner: KernelMachine, training: TrainingSet) -> Branch:
 
 
 def _auto_branches(learner: KernelMachine, training: TrainingSet, fitter: WidthFitter) -> Branches:
-    fits = fitter.for_auto()
+    fits, best = fitter.for_auto()
     branches, is_many = [], isinstance(fits["matern"]["gamma"], list)
     for family in FAMILIES:
         kernel, fit = family.kernel(is_many), fits[family.fit]
         branch = _with_kernel(learner, kernel, training)
         branches.append(_starting_at(branch, learner, family.gamma(fit["gamma"]), fit["C"]))
-    if best := fitter.best_sum(fits["matern"]):
+    if best:
         branch = {"kernel": (Choice([best.kernel]), best.kernel)} | learner.ranges(training)
         gamma = best.kernel.get_params()[_SMOOTH_GAMMA]
         branch[f"kernel__{_SMOOTH_GAMMA}"] = LogUniform(gamma * _SIZES.low, gamma * _SIZES.high), gamma

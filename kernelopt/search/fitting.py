@@ -14,12 +14,13 @@ from kernelopt.fitness.routes import ClosedFormLeaveOneOut, ReuseFolds
 from kernelopt.fitness.scoring import named_scorers
 from kernelopt.fitness.splits import LeaveOneOutSplits
 from kernelopt.fitness.tasks import Scope
-from kernelopt.fitness.workers import start_workers
+from kernelopt.fitness.workers import count_threads, start_workers
 from kernelopt.optimizers import Auto, default_budget, optimizer_from
 from kernelopt.optimizers.auto import MANY_COORDINATES
 from kernelopt.optimizers.base import takes_all_scores
 from kernelopt.optimizers.cube import n_active_coordinates
 from kernelopt.runtime.checks import check_choice
+from kernelopt.runtime.executors import Crew, working_with
 from kernelopt.runtime.memory import keep_freed_memory
 from kernelopt.runtime.progress import progress_bar
 from kernelopt.runtime.threads import available_threads, one_blas_thread
@@ -69,11 +70,13 @@ class SearchRun:
                 self._journal.enter(self._identity(groups))
             if settings.verbose:
                 callbacks.append(showing(stack.enter_context(progress_bar("Searching")), self.budget))
-            self._layout, self.space = layout, self._space_for(layout)
+            n_threads = count_threads(self.route, settings.n_jobs, n_cores)
+            with working_with(Crew(n_threads, client=False)):  # gradient steps watch this process's clock
+                self._layout, self.space = layout, self._space_for(layout)
             budget.max_evals = budget.max_evals or budget.used + default_budget(self._optimizer, self.space)
             self._warn_of_leave_one_out()
             lockstep = bool(self._journal or settings.callbacks)
-            workers = start_workers(self.route, settings.client, settings.n_jobs, n_cores, budget.max_time, lockstep)
+            workers = start_workers(self.route, settings.client, n_threads, budget.max_time, lockstep)
             stack.enter_context(closing(workers))
             self.loop = Loop(
                 Ledger(CrossValidation(self.route, workers), self.budget, callbacks, self._journal), self._races()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelopt.fitness.tasks import Outcome, Params, Scope, cause_of
+from kernelopt.fitness.tasks import Chain, Outcome, Params, cause_of
 from kernelopt.optimizers import default_budget, optimizer_from
 from kernelopt.runtime.compiling import clock
 from kernelopt.search.budget import Budget, seed_from
@@ -44,8 +44,8 @@ class _Negated:
     def chains(self, candidates: list[Params]) -> list[list[int]]:
         return [[position] for position in range(len(candidates))]
 
-    def evaluate(self, chains: list[dict[int, Params]], scope: Scope) -> Iterator[tuple[int, Outcome] | None]:
-        for number, params in (item for chain in chains for item in chain.items()):
+    def evaluate(self, chains: list[Chain]) -> Iterator[tuple[int, Outcome] | None]:
+        for number, params in (item for chain in chains for item in chain.candidates.items()):
             started = clock()
             try:
                 value = float(self.function(dict(params)))

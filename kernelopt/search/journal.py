@@ -63,9 +63,12 @@ class Journal:
 
     def remember(self, name: str, compute: Callable[[], Any]) -> Any:
         """The JSON value that an earlier run stored under `name`, or else that of `compute()`, which is stored."""
-        if ("value", self._prefix + name) not in self._file.entries:
+        if not self.knows(name):
             self._file.add("value", self._prefix + name, compute())
         return self._file.entries["value", self._prefix + name]
+
+    def knows(self, name: str) -> bool:
+        return ("value", self._prefix + name) in self._file.entries
 
     def recall(self, name: str) -> Any:
         """What `keep` stored under `name`, or None."""

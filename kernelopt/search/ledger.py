@@ -1,9 +1,9 @@
 """The trials of one search: each candidate is evaluated once, recorded in order, and ranked."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
-from kernelopt.fitness.tasks import WHOLE, Outcome, Params, Scope, identity
+from kernelopt.fitness.tasks import WHOLE, Chain, Outcome, Params, Scope, identity
 from kernelopt.search.budget import Budget
 from kernelopt.search.journal import Journal
 from kernelopt.search.trials import Trial
@@ -16,7 +16,7 @@ class Objective(Protocol):
     def chains(self, candidates: list[Params]) -> list[list[int]]:
         """The positions of the candidates, grouped and ordered as they are best evaluated."""
 
-    def evaluate(self, chains: list[dict[int, Params]], scope: Scope) -> Iterator[tuple[int, Outcome] | None]:
+    def evaluate(self, chains: list[Chain]) -> Iterator[tuple[int, Outcome] | None]:
         """Each numbered candidate's outcome, in any order. None only lets the caller look at the clock."""
 
 
@@ -40,9 +40,24 @@ class Ledger:
         """The trial of the parameters with this `identity`."""
         return self._known.get((key, scope.key))
 
-    def evaluate(self, batch: list[Trial], scope: Scope = WHOLE) -> None:
+    def evaluate(self, batch: Mapping[Scope, list[Trial]]) -> None:
         """Number these new trials and give them their outcomes. Raises `Stop` for the clock or a callback."""
-        chains = []
+        chains = [chain for scope, trials in batch.items() for chain in self._enter(trials, scope)]
+        scopes = {number: chain.scope for chain in chains for number in chain.candidates}
+        self._release()
+        if chains:
+            self._check_clock()
+        for finished in self._objective.evaluate(chains):
+            if finished and finished[0] in self._pending and not (trial := self._pending[finished[0]]).outcome:
+                trial.record(finished[1], self.budget.elapsed_at(finished[1]))
+                if self._journal:
+                    self._journal.write(trial, scopes[trial.number])
+                self._release()
+            if self._pending and not finished:  # everything that has finished is recorded first
+                self._check_clock()
+
+    def _enter(self, batch: list[Trial], scope: Scope) -> Iterator[Chain]:
+        """Number and charge the trials, and yield the chains that the journal cannot answer."""
         for positions in self._objective.chains([trial.params for trial in batch]):
             trials = [batch[position] for position in positions]
             for trial in trials:
@@ -53,18 +68,7 @@ class Ledger:
             if self._journal:
                 self._restore(self._journal, trials, scope)
             if not all(trial.outcome for trial in trials):  # warm starts need the whole chain again
-                chains.append({trial.number: trial.params for trial in trials})
-        self._release()
-        if chains:
-            self._check_clock()
-        for finished in self._objective.evaluate(chains, scope):
-            if finished and finished[0] in self._pending and not (trial := self._pending[finished[0]]).outcome:
-                trial.record(finished[1], self.budget.elapsed_at(finished[1]))
-                if self._journal:
-                    self._journal.write(trial, scope)
-                self._release()
-            if self._pending and not finished:  # everything that has finished is recorded first
-                self._check_clock()
+                yield _chain(trials, scope)
 
     def accept_finished(self) -> None:
         """After an early end, keep the trials that were waiting for an earlier one."""
@@ -75,7 +79,7 @@ class Ledger:
     def _restore(self, journal: Journal, trials: list[Trial], scope: Scope) -> None:
         stored = {trial.number: found for trial in trials if (found := journal.find(trial.params, scope))}
         if journal.is_in_doubt and any(not outcome.error for outcome, _ in stored.values()):
-            anew = dict(filter(None, self._objective.evaluate([{each.number: each.params for each in trials}], scope)))
+            anew = dict(filter(None, self._objective.evaluate([_chain(trials, scope)])))
             if not journal.still_holds([(outcome, anew[number]) for number, (outcome, _) in stored.items()]):
                 return
         for number, (outcome, elapsed) in stored.items():
@@ -98,3 +102,7 @@ class Ledger:
         self.trials.append(trial)
         if trial.outcome.status == "complete" and (self.best is None or trial.merit < self.best.merit):
             self.best = trial
+
+
+def _chain(trials: list[Trial], scope: Scope) -> Chain:
+    return Chain({trial.number: trial.params for trial in trials}, scope)

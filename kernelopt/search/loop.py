@@ -1,15 +1,14 @@
 """Ask an optimizer for points, have the ledger evaluate the new ones, and tell it their scores."""
 
 import math
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
 
-from kernelopt.fitness.tasks import Params, Scope, identity
+from kernelopt.fitness.tasks import WHOLE, Params, Scope, identity
 from kernelopt.optimizers import Optimizer
 from kernelopt.optimizers.base import GeneratorRun, takes_all_scores
 from kernelopt.search.climbing import climb
@@ -29,7 +28,7 @@ class Loop:
     """One search. Everything but the clock is deterministic, so a resumed one asks for the same candidates."""
 
     def __init__(self, ledger: Ledger, race: bool = False) -> None:
-        self._evaluate = partial(race_through, ledger) if race else ledger.evaluate
+        self._races = race
         self._ledger, self._budget, self.trials = ledger, ledger.budget, ledger.trials
         self.stop_reason = "exhausted"
         self.widened: dict[str, str] = {}
@@ -74,13 +73,7 @@ class Loop:
                     return
 
     def _climb(self, optimizer: Optimizer, rng: Generator, widenable: Collection[str], rungs: Sequence[Scope]) -> None:
-        def evaluate(points: np.ndarray, scope: Scope) -> list[Trial]:
-            trials = [self._trial(self._space, self._space.decode(point), point) for point in points]
-            fresh = {identity(trial.params): trial for trial in trials[::-1]}
-            self._ledger.evaluate([each for key, each in fresh.items() if not self._ledger.find(key, scope)], scope)
-            return [cast(Trial, self._ledger.find(identity(trial.params), scope)) for trial in trials]
-
-        if not climb(self._space, list(rungs), evaluate, rng):
+        if not climb(self._space, list(rungs), self._trials_of, rng):
             self._budget.max_evals = self._budget.used + _EVALS_ON_ALL_ROWS
             self._spend(optimizer, rng, widenable)
             return
@@ -88,6 +81,24 @@ class Loop:
         with ExitStack() as runs:
             self._widen(optimizer, rng, widenable, runs)
         self._budget.max_evals = self._budget.used
+
+    def _trials_of(self, points: Mapping[Scope, np.ndarray]) -> list[Trial]:
+        """A finished trial for each point. Those that are new are evaluated as one batch."""
+        fresh: dict[Scope, list[Trial]] = {}
+        keys = []
+        for scope, some in points.items():
+            trials = [self._trial(self._space, self._space.decode(point), point) for point in some]
+            distinct = {identity(trial.params): trial for trial in trials[::-1]}
+            fresh[scope] = [trial for key, trial in distinct.items() if not self._ledger.find(key, scope)]
+            keys += [(identity(trial.params), scope) for trial in trials]
+        self._ledger.evaluate(fresh)
+        return [cast(Trial, self._ledger.find(*key)) for key in keys]
+
+    def _evaluate(self, batch: list[Trial]) -> None:
+        if self._races:
+            race_through(self._ledger, batch)
+        else:
+            self._ledger.evaluate({WHOLE: batch})
 
     def _widen(self, optimizer: Optimizer, rng: Generator, widenable: Collection[str], runs: ExitStack) -> bool:
         """If the best candidate lies on a bound, spend the rest of the budget beyond it."""

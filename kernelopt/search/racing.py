@@ -15,7 +15,7 @@ def race_through(ledger: Ledger, batch: list[Trial]) -> None:
         heat, batch = batch[: (size := max(_N_RIVALS, len(ledger.trials) // 2))], batch[size:]
         best = sorted(ledger.trials, key=lambda trial: trial.merit)[:_N_RIVALS]
         rivals = [trial.outcome.scores for trial in best if trial.outcome.status == "complete"]
-        ledger.evaluate(heat, Scope(rivals=np.array(rivals)) if rivals else WHOLE)
+        ledger.evaluate({Scope(rivals=np.array(rivals)) if rivals else WHOLE: heat})
 
 
 def told(trial: Trial, best: Trial | None) -> float:

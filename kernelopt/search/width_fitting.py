@@ -6,6 +6,7 @@ a width per feature is therefore settled beforehand, on rows that their fit neve
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from operator import call
 from typing import Any, TypedDict
 
 import numpy as np
@@ -17,9 +18,10 @@ from kernelopt.kernels.base import freedom_of
 from kernelopt.learners.gradient_fit import BATCH_STEPS, fit_kernel
 from kernelopt.learners.sample import MOST_ROWS, KernelFit, Sample
 from kernelopt.learners.training import TrainingSet
+from kernelopt.runtime.executors import spread
 from kernelopt.search.budget import Budget
 from kernelopt.search.journal import Journal
-from kernelopt.search.sums import FULL, SMOOTH_AND_ROUGH
+from kernelopt.search.sums import FULL, SMOOTH_AND_ROUGH, Fitted, Sum
 from kernelopt.solvers.leave_one_out import residual_path
 
 _STEPS = {"one": 6, "trial": 8, "many": 14, "smooth": 10}
@@ -56,42 +58,45 @@ class WidthFitter:
         self._columns_vary = vary  # from one candidate to another
         self._pace = min(1.0, _SHARE * (budget.max_evals or np.inf) / sum(_STEPS.values()))
 
-    def for_auto(self) -> dict[str, Any]:
-        """The `Widths` of a Matérn kernel under "matern", and those of the `smooth_kernel` under "smooth"."""
+    def for_auto(self) -> tuple[dict[str, Any], KernelFit | None]:
+        """The `Widths` of a Matérn kernel under "matern" and of the `smooth_kernel` under "smooth", and any better sum.
 
-        def fit() -> dict[str, Any]:
-            matern = self._tried(Matern(), _STEPS["many"], needs_rows=True)
-            is_many = isinstance(matern["gamma"], list)
-            gamma = np.multiply(matern["gamma"], _SMOOTH_GAMMA_FACTOR).tolist()
-            kernel = smooth_kernel(is_many).with_params({"gamma": gamma})
-            sample = self._sample.at_most(self._seed) if is_many else self._sample.at_most(self._seed, _TRIAL_ROWS)
-            smooth = _widths(self._fit(sample, kernel, matern["C"] ** _SMOOTH_C_POWER, _STEPS["smooth"]))
-            return {"matern": matern, "smooth": smooth, "n_steps": matern["n_steps"] + smooth["n_steps"]}
+        The widths and each sum are independent, so they are fitted side by side.
+        """
+        sample, n_steps_left = self._sample, _SHARE * (self._budget.max_evals or 1e9) - sum(_STEPS.values())
+        n_sums = max(int(n_steps_left) // BATCH_STEPS, 0) if self._can_try else 0
+        sums = [family for family in _SUMS if family.suits(sample)][:n_sums]
+        fits: dict[str, Callable[[], Any]] = {"widths": self._auto_widths}
+        for number, family in enumerate(sums):
+            fits[f"sum {number}"] = partial(family.fit, sample, BATCH_STEPS, self._seed, self._is_late)
+        missing = [name for name in fits if not (self._journal and self._journal.knows(name))]
+        found = dict(zip(missing, spread(call, [fits[name] for name in missing], "Fitting kernels"), strict=True))
+        widths, *fitted = (self._charged(name, partial(found.get, name)) for name in fits)
+        return widths, self._best_sum(widths["matern"], sums, fitted) if sums else None
 
-        return self._charged("widths", fit)
+    def _auto_widths(self) -> dict[str, Any]:
+        matern = self._tried(Matern(), _STEPS["many"], needs_rows=True)
+        is_many = isinstance(matern["gamma"], list)
+        gamma = np.multiply(matern["gamma"], _SMOOTH_GAMMA_FACTOR).tolist()
+        kernel = smooth_kernel(is_many).with_params({"gamma": gamma})
+        sample = self._sample.at_most(self._seed) if is_many else self._sample.at_most(self._seed, _TRIAL_ROWS)
+        smooth = _widths(self._fit(sample, kernel, matern["C"] ** _SMOOTH_C_POWER, _STEPS["smooth"]))
+        return {"matern": matern, "smooth": smooth, "n_steps": matern["n_steps"] + smooth["n_steps"]}
 
-    def best_sum(self, rival: Widths) -> KernelFit | None:
-        """A fitted sum, if the budget allows one and it beats the Matérn `rival` once both have paid for their fits."""
-        n_allowed = int(_SHARE * (self._budget.max_evals or 1e9) - self._budget.used) // BATCH_STEPS
-        sample, reserve = self._sample, (1 - _SHARE) * self._budget.max_time
+    def _best_sum(self, rival: Widths, sums: list[Sum], fitted: list[Fitted]) -> KernelFit | None:
+        """The best of them, if it beats the Matérn `rival` once both have paid for their fits."""
+        sample = self._sample
         best, some = None, sample.draw(np.random.default_rng(self._seed), MOST_ROWS)
 
         def error(fit: KernelFit, freedom: float) -> float:
             residuals = next(residual_path(fit.kernel(some.features.rows), some.targets, some.weights, [fit.C]))
             return float(np.log(some.weights @ (residuals**2).sum(axis=0) + 1e-300)) + 2 * freedom / sample.n_units
 
-        families = [family for family in _SUMS if family.suits(sample)][: max(n_allowed, 0)] if self._can_try else []
-        if not families:
-            return None
         least = error(KernelFit(Matern(rival["gamma"]), rival["C"]), freedom_of(rival["gamma"]))
-        for number, family in enumerate(families):
-            steps = partial(family.fit, sample, BATCH_STEPS, self._seed, lambda: self._budget.seconds_left < reserve)
-            found = self._charged(f"sum {number}", steps)
+        for family, found in zip(sums, fitted, strict=True):
             fit = KernelFit(family.kernel(sample.features, found), found["C"])
-            # Steps on this very error flatter it twice as much.
-            if (
-                own := error(fit, fit.kernel.freedom * (1 if family.by_evidence else 2)) + _SUM_MARGIN / sample.n_units
-            ) < least:
+            flattery = 1 if family.by_evidence else 2  # steps on this very error flatter it twice as much
+            if (own := error(fit, flattery * fit.kernel.freedom) + _SUM_MARGIN / sample.n_units) < least:
                 best, least = fit, own
         return best
 
@@ -119,8 +124,10 @@ class WidthFitter:
         return sample.at_most(self._seed, 2000).without_outliers(rule) if rule else sample
 
     def _fit(self, sample: Sample, kernel: Kernel, C: float | None, n_steps: int) -> KernelFit:
-        reserve = (1 - _SHARE) * self._budget.max_time
-        return fit_kernel(sample, kernel, C, int(self._pace * n_steps), lambda: self._budget.seconds_left < reserve)
+        return fit_kernel(sample, kernel, C, int(self._pace * n_steps), self._is_late)
+
+    def _is_late(self) -> bool:
+        return self._budget.seconds_left < (1 - _SHARE) * self._budget.max_time
 
     def _tried(self, kernel: Stationary, n_last_steps: int, needs_rows: bool = False) -> Widths:
         """The kernel's widths if many beat one. A Matérn stands in for a smoother kernel, as its fits are steadier."""

@@ -18,6 +18,13 @@ _FORMULA = re.compile(r"\s*[-=+@＝＋－＠].")
 _NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?")
 
 
+def refuse_replacing_inputs(outputs: list[Path], *inputs: object) -> None:
+    """Not even --force may write over a file that the command reads."""
+    for output in filter(Path.exists, outputs):
+        if any(output.samefile(each) for each in inputs if isinstance(each, Path) and each.exists()):
+            raise ValueError(f"{output} is an input of this command. Give another --out.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path that takes the place of `path` once the block has ended without an error."""

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from kernelopt.fitness.tasks import cause_of
 from kernelopt.kernels import WeightedSum
 from kernelopt.learners import LSSVR
 from kernelopt.learners.blend import machines_in
@@ -161,13 +162,14 @@ class Chooser:
             "seconds": [each.seconds for each in search.tried.values()],
             "evaluations": np.cumsum([each.fitted["n_steps"] + 1 for each in search.tried.values()]),
         }
-        notes = [f"max_time ran out, with {len(search.tried)} of the blend's members tried."]
+        notes = [
+            f"The blend's member {name!r} failed with {cause_of(search.failed[name])}" for name in sorted(search.failed)
+        ]
+        if search.stop_reason == "max_time":
+            notes.append(f"max_time ran out, with {len(search.tried)} of the blend's members tried.")
         pipeline = clone(self.study.pipeline).set_params(learner=blend)
         folds = "one setting left out at a time" if splits is None else splitter.cv
-        is_late = search.stop_reason == "max_time"
-        return Choice(
-            pipeline, {"members": members}, trials, folds, scoring, score, search.stop_reason, notes * is_late
-        )
+        return Choice(pipeline, {"members": members}, trials, folds, scoring, score, search.stop_reason, notes)
 
 
 def learner_params(params: dict[str, Any]) -> dict[str, Any]:

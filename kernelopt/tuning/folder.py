@@ -12,7 +12,7 @@ from typing import Self
 import filelock
 
 from kernelopt.search.journal_file import holds_trials
-from kernelopt.tables.writing import replace_together
+from kernelopt.tables.writing import refuse_replacing_inputs, replace_together
 from kernelopt.tuning.settings import Settings
 
 UNFINISHED = "unfinished.txt"
@@ -134,10 +134,3 @@ def _remove_lock(path: Path) -> None:
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
-
-
-def refuse_replacing_inputs(outputs: list[Path], *inputs: object) -> None:
-    """Not even --force may write over a file that the command reads."""
-    for output in filter(Path.exists, outputs):
-        if any(output.samefile(each) for each in inputs if isinstance(each, Path) and each.exists()):
-            raise ValueError(f"{output} is an input of this command. Give another --out.")

@@ -131,12 +131,13 @@ def answers(model: Any, X: Any, level: float | None, notes: list[str]) -> dict[s
         shares = model.predict_proba(X)
         by_class = {f"probability_{label}": each for label, each in zip(model.classes_, shares.T, strict=True)}
         return {"prediction": model.classes_[shares.argmax(axis=1)], **by_class}
-    columns = {"prediction": model.predict(X)}
+    columns = {}
     if level and isinstance(model, BlendRegressor | RegressorWithIntervals):
         try:
-            columns["lower"], columns["upper"] = model.predict_interval(X, level=level)
+            columns = dict(zip(("prediction", "lower", "upper"), model.predict_with_interval(X, level), strict=True))
         except (ValueError, MemoryError) as error:
             notes.append(f"There are no intervals. {error}")
+    columns = columns or {"prediction": model.predict(X)}
     flat: dict[str, Any] = {}
     for name, values in columns.items():  # a learner of several targets gives a column for each
         by_column = np.reshape(values, (len(X), -1)).T

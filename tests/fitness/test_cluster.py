@@ -2,6 +2,7 @@ import os
 import signal
 
 import joblib
+import numpy as np
 import pytest
 from sklearn import datasets
 from sklearn.model_selection import cross_val_score
@@ -36,6 +37,10 @@ def test_a_client_an_address_and_joblibs_backend_give_the_local_trials(client):
             assert trials(**settings) == local
         assert n_tasks(client) >= before + 25
     assert len(cross_val_score(KernelSearchCV(SVR(), max_evals=2, client=client), X, Y, cv=2, error_score="raise")) == 2
+
+
+def test_a_race_on_a_cluster_stops_the_same_candidates(client):
+    np.testing.assert_equal(trials(optimizer="ga", race=True, client=client), trials(optimizer="ga", race=True))
 
 
 def test_a_worker_killed_half_way_changes_nothing(client):

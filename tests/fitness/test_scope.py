@@ -14,7 +14,7 @@ from kernelopt.fitness.cross_validation import CrossValidation
 from kernelopt.fitness.routes import ClosedFormLeaveOneOut, ReuseFolds, Route, choose_route
 from kernelopt.fitness.scoring import Scoring
 from kernelopt.fitness.splits import LeaveOneOutSplits, Rows
-from kernelopt.fitness.tasks import Scope
+from kernelopt.fitness.tasks import Chain, Scope
 from kernelopt.fitness.threads import Threads
 from kernelopt.search.budget import Budget
 from kernelopt.search.journal import Journal
@@ -35,7 +35,7 @@ def test_chosen_folds_and_rows_give_the_scores_of_plain_fits(estimator, kind):
     route, workers = objective(estimator, ["r2", "neg_max_error", lambda model, X, y: model.predict(X).sum()])
     scope = Scope(folds=(1, 3), rows=np.arange(0, 40, 2))
     with workers as threads:
-        ((_, outcome),) = filter(None, CrossValidation(route, threads).evaluate([{0: {}}], scope))
+        ((_, outcome),) = filter(None, CrossValidation(route, threads).evaluate([Chain({0: {}}, scope)]))
     assert (type(route), outcome.status, outcome.folds_done.tolist()) == (kind, "estimate", [1, 3])
     for fold in (1, 3):
         train, test = FOLDS[fold][0][FOLDS[fold][0] % 2 == 0], FOLDS[fold][1]
@@ -49,7 +49,9 @@ def test_the_closed_form_gives_several_scores_and_agrees_with_chosen_rows():
     route, workers = objective(LSSVR("linear", scale=False), scorers, LeaveOneOutSplits(40))
     with workers as threads:
         evaluate = CrossValidation(route, threads).evaluate
-        (_, whole), (_, some) = (next(filter(None, evaluate([{0: {}}], scope))) for scope in (Scope(), Scope((2, 7))))
+        (_, whole), (_, some) = (
+            next(filter(None, evaluate([Chain({0: {}}, scope)]))) for scope in (Scope(), Scope((2, 7)))
+        )
     assert (type(route), whole.status) == (ClosedFormLeaveOneOut, "complete")
     np.testing.assert_allclose(whole.by_scorer[:, [2, 7]], some.by_scorer[:, [2, 7]])
 
@@ -61,7 +63,7 @@ def test_an_estimate_never_wins_and_a_journal_keeps_it_apart(tmp_path):
             journal.enter(dict.fromkeys(["random_state", "space", "optimizer", "max_evals", "widen"]))
             ledger = Ledger(CrossValidation(route, threads), Budget(9), journal=journal)
             for C, scope in [(30.0, Scope((0,))), (0.01, Scope((0,))), (0.01, Scope())]:
-                ledger.evaluate([Trial({"C": C}, np.zeros(1), ())], scope)
+                ledger.evaluate({scope: [Trial({"C": C}, np.zeros(1), ())]})
         return ledger
 
     first, again = run(), run()

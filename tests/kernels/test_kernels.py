@@ -57,9 +57,8 @@ def test_formula_in_both_precisions_with_and_without_kept_distances(kernel, expe
     np.testing.assert_allclose(kernel(X, Z), expected(), atol=1e-12)
     fitted = clone(kernel).fitted(Features(Z))
     np.testing.assert_allclose(fitted.diagonal(Z), kernel(Z).diagonal(), atol=1e-12)
-    plain, kept = (
-        fitted.matrix(Pairs(X, Z, room), np.empty((20, 30), np.float32)) for room in (None, Allowance(10**6))
-    )
+    pairs = Pairs(X, Z, Allowance(10**6))
+    plain, *_, kept = (fitted.matrix(pairs, np.empty((20, 30), np.float32)) for _ in range(6))
     np.testing.assert_allclose(plain, expected(), rtol=1e-5, atol=1e-5)
     np.testing.assert_array_equal(plain, kept)
 

@@ -28,6 +28,6 @@ def test_weights_count_as_repeats_in_an_rvms_held_out_errors():
     bars = kept.uncertainty
     repeated = replace(bars._take(np.repeat(np.arange(120), 4)), counts=np.ones(480))
     widths = [
-        np.ptp(replace(kept, uncertainty=each).interval(kept.query(new), 0.8), axis=0) for each in (bars, repeated)
+        np.ptp(replace(kept, uncertainty=each).interval(kept.query(new), 0.8)[1:], axis=0) for each in (bars, repeated)
     ]
     np.testing.assert_allclose(*widths, rtol=0.1)

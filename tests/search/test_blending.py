@@ -118,3 +118,21 @@ def test_a_blend_is_the_same_on_any_workers_and_after_a_kill(tmp_path, monkeypat
     with pytest.raises(SystemExit):
         blend(out=tmp_path)
     assert blend(out=tmp_path) == expected and len(n_fits) == 6  # five members, one of them twice
+
+
+def test_a_failing_member_is_left_out_and_named_and_all_failing_is_an_error(monkeypatch):
+    frame, mean, _ = table(120)
+    run, failing = members.Rehearsal.run, [members.MEMBERS["full sum"]]
+
+    def run_or_fail(rehearsal, member, *rest):
+        if member in failing:
+            raise ValueError("It overflowed.")
+        return run(rehearsal, member, *rest)
+
+    monkeypatch.setattr(members.Rehearsal, "run", run_or_fail)
+    result = tune(frame.assign(y=mean), "y", evals=36)
+    assert "full sum" not in result.model[-1].members_
+    assert "The blend's member 'full sum' failed with ValueError: It overflowed." in result.notes
+    failing += members.MEMBERS.values()
+    with pytest.raises(ValueError, match="It overflowed"):
+        tune(frame.assign(y=mean), "y", evals=36)

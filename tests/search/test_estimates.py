@@ -1,11 +1,19 @@
 """Candidates that are tried on fewer rows or folds."""
 
+import threading
+import time
+
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.datasets import load_wine, make_friedman1
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 
 from kernelopt import LSSVR, SVC, SVR, KernelSearchCV
+from kernelopt.fitness.routes import Route
+from kernelopt.fitness.splits import Rows
+from kernelopt.fitness.tasks import Scope
+from kernelopt.runtime.interrupts import checkpoint
 
 X, Y = make_friedman1(2000, 5, noise=1, random_state=0)
 FOLDS = KFold(5, shuffle=True, random_state=0)
@@ -85,3 +93,54 @@ def test_a_perfect_first_fold_does_not_end_a_race():
         for race in (True, False)
     )
     assert raced.best_score_ > plain.best_score_ - 0.012
+
+
+def test_a_fold_that_ran_ahead_is_abandoned_when_its_candidate_is_stopped():
+    has_begun, was_cancelled = threading.Event(), threading.Event()
+
+    class Scripted(RegressorMixin, BaseEstimator):
+        def __init__(self, level=0):
+            self.level = level
+
+        def fit(self, X, y):
+            if self.level == 9 and X[0, 0] == 2:  # the first fold, which waits until the other thread has run ahead
+                has_begun.wait(20)
+            elif self.level == 9:
+                has_begun.set()
+                try:
+                    while True:
+                        checkpoint()
+                        time.sleep(0.001)
+                finally:
+                    was_cancelled.set()
+            return self
+
+        def predict(self, X):
+            return np.full(len(X), self.level)
+
+    space = [{"level": [level]} for level in (0, 1, 9)]
+    search = KernelSearchCV(Scripted(), space, optimizer="grid", cv=KFold(5), race=True, n_jobs=2)
+    results = search.fit(np.arange(10.0)[:, None], np.zeros(10)).cv_results_
+    assert results["is_estimate"].tolist() == [False, False, True] and was_cancelled.wait(20)
+
+
+def test_a_race_does_not_solve_a_stopped_C_on_later_folds():
+    solved = []
+
+    def nearness(learner, X, y):
+        solved.append(learner.C)
+        return -learner.C
+
+    space = {"C": [1.0, 2.0, 1e3], "kernel__gamma": [0.1, 0.2, 0.3, 0.4, 0.5]}
+    search = KernelSearchCV(LSSVR(), space, optimizer="grid", scoring=nearness, race=True, n_jobs=1)
+    results = search.fit(X[:60], Y[:60]).cv_results_
+    assert len(solved) == sum(np.isfinite(results[f"split{k}_test_score"]).sum() for k in range(5)) < 75
+
+
+def test_thinned_validation_rows_keep_every_row_of_a_rare_class():
+    y = 1 * (np.arange(20_000) % 700 == 3)
+    splits = list(StratifiedKFold(10).split(y, y))
+    route = Route(SVC(), Rows(np.zeros((len(y), 1)), y, None), splits, [])
+    for fold, (_, test) in enumerate(splits):
+        thinned = route.split(fold, Scope(rows=np.arange(0, 20_000, 40)))[1].y
+        assert thinned.sum() == y[test].sum() > 0 and 600 <= len(thinned) < 610
