@@ -18,6 +18,7 @@ from kernelopt.runtime.threads import one_blas_thread
 
 LARGE = [("phoneme", 3000), ("satimage", 3000), ("kin8nm", 3000), ("abalone", 3000), ("power_plant", 6000)]
 SMALL = [("vehicle", 600), ("spambase", 1000), ("concrete", 800), ("power_plant", 1000)]
+RACED = [*SMALL, ("spambase", 2500), ("power_plant", 2500)]
 
 
 def _contest(case: str, searches: list[list[KernelSearchCV]], peer: str, train: Any, test: Any) -> Result:
@@ -42,7 +43,7 @@ def few_rows_first(quick: bool) -> None:
 
 def racing(quick: bool) -> None:
     def results(optimizer: str) -> Iterator[Result]:
-        for name, n_rows in SMALL[: 1 if quick else None]:
+        for name, n_rows in RACED[: 1 if quick else None]:
             train, test = split(name, n_rows)
             for family in ("svm", "lssvm"):
                 search = partial(KernelSearchCV, LEARNERS[family][is_regression(name)](), optimizer=optimizer)
@@ -53,8 +54,11 @@ def racing(quick: bool) -> None:
         report(f"race=True: {optimizer}", results(optimizer))
 
 
-def _simulated_speedup(search: KernelSearchCV, X: np.ndarray, y: np.ndarray, n_workers: int) -> float:
-    """Each batch's tasks go, in order, to the first free worker. All else, the refit too, takes as long as before."""
+def _simulated_speedup(search: KernelSearchCV, X: np.ndarray, y: np.ndarray, n_workers: int) -> tuple[float, float]:
+    """Each batch's tasks go, in order, to the first free worker. All else takes as long as before.
+
+    Gives the speed-up with the refit, which counts as one task, and without it.
+    """
     batches: list[list[float]] = []
     run_task, outcomes = threads.run_task, threads.Threads.outcomes
 
@@ -69,14 +73,15 @@ def _simulated_speedup(search: KernelSearchCV, X: np.ndarray, y: np.ndarray, n_w
         return outcomes(*arguments)
 
     with patch.object(threads, "run_task", timed_task), patch.object(threads.Threads, "outcomes", new_batch):
-        whole = timed(partial(search.fit, X, y))[0]
-    simulated = whole - sum(map(sum, batches))
+        alone = timed(partial(search.fit, X, y))[0]
+    refit = timed(partial(search.estimator.with_params(search.best_params_).fit, X, y))[0]
+    simulated = alone - sum(map(sum, batches))
     for batch in batches:
         free = [0.0] * n_workers
         for seconds in batch:
             heapq.heapreplace(free, free[0] + seconds)
         simulated += max(free)
-    return whole / simulated
+    return (alone + refit) / (simulated + refit), alone / simulated
 
 
 def sixteen_workers(quick: bool) -> None:
@@ -87,6 +92,8 @@ def sixteen_workers(quick: bool) -> None:
         with one_blas_thread():
             for learner in learners:
                 learner.with_params({}).fit(X[:600], y[:600])
-            searches = [KernelSearchCV(learner, n_jobs=1, random_state=0) for learner in learners]
-            rows[label(name, X, y)] = [_simulated_speedup(search, X, y, 16) for search in searches]
-    table("A default search with 16 workers against one, simulated", list(LEARNERS), rows)
+            searches = [KernelSearchCV(learner, n_jobs=1, refit=False, random_state=0) for learner in learners]
+            runs = [[_simulated_speedup(search, X, y, 16) for search in searches] for _ in range(1 if quick else 3)]
+            rows[label(name, X, y)] = np.median(runs, axis=0).T.ravel()
+    columns = [*LEARNERS, *(f"{family}, no refit" for family in LEARNERS)]
+    table("A default search with 16 workers against one, simulated", columns, rows)

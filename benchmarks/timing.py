@@ -24,7 +24,17 @@ class Result:
         return self.peer / self.ours
 
 
+def _wait_for_rest() -> None:
+    """BLAS threads spin for a while after their last call, and would take a core from the next contender."""
+    for _ in range(100):
+        before = time.process_time()
+        time.sleep(0.002)
+        if time.process_time() - before < 0.0005:
+            return
+
+
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    _wait_for_rest()
     started = time.perf_counter()
     value = work()
     return time.perf_counter() - started, value

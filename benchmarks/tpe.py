@@ -55,9 +55,10 @@ def _contest(family: str, name: str, n_rows: int, quick: bool) -> list[Result]:
     rounds = []
     for seed in range(1 if quick else 3):
         settings = {"cv": peers.FOLDS, "random_state": seed}
-        search = KernelSearchCV(learner_for(family, name), max_evals=100, refit=False, **settings).fit(*train)
+        search = KernelSearchCV(learner_for(family, name), max_evals=100, refit=False, **settings)
+        timed(partial(search.fit, *train))
         whole, default = timed(partial(KernelSearchCV(LEARNERS[family][regression](), **settings).fit, *train))
-        (seconds, scores), best = _tpe(family, peer, search.space_, train, regression, seed)
+        _, ((seconds, scores), best) = timed(partial(_tpe, family, peer, search.space_, train, regression, seed))
         goal = np.nanmax(scores) - 0.01 * abs(np.nanmax(scores))
         ours = _time_to_reach(goal, search.cv_results_["elapsed"], search.cv_results_["mean_test_score"])
         losses = peers.loss_of(search.best_score_), peers.loss_of(np.nanmax(scores))
