@@ -8,7 +8,7 @@ from kernelopt.runtime.compiling import jit
 
 # The quantiles at which knots lie. They are closer in the tails, where thresholds often are.
 LEVELS = np.array([0, 0.015, 0.05, 0.11, 0.19, 0.29, 0.4, 0.5, 0.6, 0.71, 0.81, 0.89, 0.95, 0.985, 1])
-N_STEPS = len(LEVELS) - 1
+N_STEPS = len(LEVELS) - 1  # the jumps in `_locate` are made for this number
 _MOST_ROWS = 4000  # from which quantiles are taken
 
 

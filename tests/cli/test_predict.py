@@ -92,3 +92,9 @@ def test_several_targets_share_a_file_and_are_no_inputs_of_each_other(kernelopt,
     found = table_of(kernelopt("suggest out --target y --minimize --fix kind=hard --limit a=-2:0 --count 2"))
     assert len(found) == 2 and found["a"][0] == pytest.approx(-np.pi / 4, abs=0.3) and set(found["kind"]) == {"hard"}
     kernelopt("suggest out --target y --minimize --fix kind").assert_refused("COL=VALUE")
+
+
+def test_a_missing_model_is_named_with_the_remedy(kernelopt, frame):
+    ended = kernelopt("predict nowhere.kopt data.csv")
+    assert ended.code != 0
+    assert "no model at nowhere.kopt" in ended.err and "kernelopt tune" in ended.err
